@@ -1,0 +1,4 @@
+from mriqc_daemon.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="mriqc-daemon")

@@ -1,0 +1,1 @@
+"""The three networks, their training and their scores. Torch stays here."""

@@ -1,0 +1,1 @@
+"""Images as arrays: geometry, preprocessing, simulated faults and measurements."""

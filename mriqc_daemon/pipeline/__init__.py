@@ -1,0 +1,1 @@
+"""The life of a series: receive, settle, score, report, retire."""

@@ -1,0 +1,1 @@
+"""The data directory: the database, every SQL statement, and the received files."""
