@@ -16,6 +16,8 @@ class Volume:
     """Rescaled values, shaped (slices, rows, cols)."""
     affine: NDArray[np.float64]
     """4x4, from a (slice, row, col) index to DICOM patient coordinates (LPS, mm)."""
+    unreadable: tuple[int, ...] = ()
+    """Slices that could not be decoded. Each holds a copy of the nearest one that could."""
 
     @property
     def spacing_mm(self) -> tuple[float, float, float]:

@@ -1,0 +1,129 @@
+"""Finds missing slices, and tells them from gaps that were planned."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from statistics import median_low
+
+from mriqc_daemon.dicom.assembly.frames import Frame, Instance
+from mriqc_daemon.dicom.assembly.roles import Role
+from mriqc_daemon.dicom.assembly.stacks import FrameStack, Slices, grouped
+from mriqc_daemon.records.verdict import Finding, FindingKind
+
+_WHOLE_STEPS_WITHIN = 0.06
+
+
+def find_gaps(
+    stacks: Sequence[FrameStack], instances: Collection[Instance], planned_slices: int | None
+) -> list[Finding]:
+    """One finding for each volume that lacks slices, naming the slices on either side."""
+    found_slices = sum(len(stack.depths) for stack in stacks)
+    # One slice on its own was picked out by someone, rather than left over from a transfer.
+    is_short = planned_slices is not None and 1 < found_slices < planned_slices
+    all_numbered = _numbered_without_a_break(instances)
+    findings = []
+    for stack_index, stack in enumerate(stacks):
+        expected = _levels_by_stack_id(stack)
+        for volume_index, volume in enumerate(stack.volumes):
+            if volume[0].role > Role.PHASE:
+                continue
+            edges = _beside_absent_levels(stack, volume, expected)
+            if planned_slices != found_slices:
+                edges |= _beside_holes(stack, volume, all_numbered)
+            if edges:
+                findings.append(incomplete(stack_index, volume_index, volume, edges))
+    if is_short and not findings:
+        volume = stacks[0].volumes[0]
+        findings.append(incomplete(0, 0, volume, _open_ends(volume)))
+    return findings
+
+
+def incomplete(stack: int, volume: int, frames: Slices, edges: Collection[int]) -> Finding:
+    slices = tuple(sorted(edges))
+    images = tuple(frames[index].reference(index) for index in slices)
+    return Finding(FindingKind.INCOMPLETE, stack, volume, slices, images)
+
+
+def _numbered_without_a_break(instances: Collection[Instance]) -> bool:
+    numbers = {instance.number for instance in instances}
+    return len(numbers) > 1 and numbers == set(range(1, len(numbers) + 1))
+
+
+def _levels_by_stack_id(stack: FrameStack) -> dict[str, set[int]]:
+    acquired = (frame for frame in stack.levels if frame.role <= Role.PHASE)
+    return {
+        stack_id: {stack.levels[frame] for frame in frames}
+        for stack_id, frames in grouped(acquired, lambda frame: frame.stack_id).items()
+    }
+
+
+def _beside_absent_levels(
+    stack: FrameStack, volume: Slices, expected: dict[str, set[int]]
+) -> set[int]:
+    """Next to the positions that another volume of the stack has and this one lacks."""
+    if len(volume) == len(stack.depths):
+        return set()
+    present = [stack.levels[frame] for frame in volume]
+    edges = set()
+    for stack_id in {frame.stack_id for frame in volume}:
+        for level in expected.get(stack_id, set()).difference(present):
+            after = bisect_left(present, level)
+            edges |= {max(after - 1, 0), min(after, len(volume) - 1)}
+    return edges
+
+
+def _beside_holes(stack: FrameStack, volume: Slices, all_numbered: bool) -> set[int]:
+    """Next to the places where a whole number of slices would fit, and was meant to be."""
+    depths = [stack.depths[stack.levels[frame]] for frame in volume]
+    steps = _whole_steps([after - before for before, after in pairwise(depths)])
+    wide = [
+        index
+        for index, count in enumerate(steps)
+        if count > 1 and volume[index].stack_id == volume[index + 1].stack_id
+    ]
+    if not wide:
+        return set()
+    jumps = [abs(_count(after) - _count(before)) for before, after in pairwise(volume)]
+    stride = median_low([jump for jump, n in zip(jumps, steps, strict=True) if n == 1] or [0])
+    slabs = {end - start for start, end in pairwise([-1, *wide, len(steps)])}
+    nothing_lost = all_numbered and not volume[0].instance.multi_frame
+
+    def is_hole(index: int) -> bool:
+        # Numbers that run on prove a planned gap. But nobody plans to leave out just one
+        # slice: that is a series which was numbered again after losing it.
+        if stride and jumps[index] == stride:
+            return steps[index] == 2 and len(wide) == 1
+        if nothing_lost:
+            return False
+        is_skipped = stride > 0 and jumps[index] == steps[index] * stride
+        return is_skipped or steps[index] == 2 or len(slabs) > 1
+
+    return {edge for index in wide if is_hole(index) for edge in (index, index + 1)}
+
+
+def _whole_steps(distances: list[float]) -> list[int]:
+    """Each distance in slice spacings, or 0 where it is no whole number of them."""
+    if not distances or min(distances) <= 0:
+        return []
+
+    def in_units_of(step: float) -> list[int]:
+        ratios = (distance / step for distance in distances)
+        return [round(r) if abs(r - round(r)) < _WHOLE_STEPS_WITHIN else 0 for r in ratios]
+
+    smallest, usual = min(distances), median_low(distances)
+    # When most slices are missing, the usual distance is itself a hole.
+    if usual > 1.5 * smallest and all(steps := in_units_of(smallest)):
+        return steps if steps.count(1) > 1 else in_units_of(usual)
+    return in_units_of(usual)
+
+
+def _count(frame: Frame) -> int:
+    """The scanner's running number for a slice; 0 if it gives none."""
+    if frame.in_stack_position is not None:
+        return frame.in_stack_position
+    return 0 if frame.instance.pixels.frames > 1 else frame.instance.number or 0
+
+
+def _open_ends(volume: Slices) -> set[int]:
+    """The ends at which slices may be missing: not the one where the numbering starts."""
+    return {index for index in (0, len(volume) - 1) if _count(volume[index]) != 1}
