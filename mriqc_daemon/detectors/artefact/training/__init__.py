@@ -1,0 +1,1 @@
+"""Trains the artefact network on good images and simulated faults."""

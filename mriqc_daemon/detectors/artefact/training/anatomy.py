@@ -1,0 +1,96 @@
+"""Other patients and contrasts than the library holds. These come before any fault."""
+
+import numpy as np
+from numpy.random import Generator
+from PIL import Image as Pillow
+from scipy import ndimage
+from scipy.special import expit
+
+from mriqc_daemon.imaging.faults.base import TISSUE_FLOOR, log_uniform, tissue_signal
+from mriqc_daemon.imaging.volume import Image
+
+
+def smooth_field(rng: Generator, shape: tuple[int, ...], knots: int) -> Image:
+    """Random hills of about unit height, `knots` across."""
+    coarse = Pillow.fromarray(rng.standard_normal((knots, knots), np.float32))
+    return np.asarray(coarse.resize((shape[-1], shape[-2]), Pillow.Resampling.BICUBIC))
+
+
+def coordinates(shape: tuple[int, ...]) -> tuple[Image, Image]:
+    """Down and to the right, each from -1 to 1 across the field of view."""
+    down, right = (np.linspace(-1, 1, side, dtype=np.float32) for side in shape[-2:])
+    return down[:, None], right[None, :]
+
+
+def vary(rng: Generator, slab: Image) -> Image:
+    if rng.random() < 0.5:
+        slab = _other_contrast(rng, slab)
+    for _ in range(rng.choice([0, 1, 2], p=[0.55, 0.35, 0.1])):
+        slab = _with_lesion(rng, slab)
+    shading = np.exp(rng.uniform(0, 0.22) * smooth_field(rng, slab.shape, 3))
+    slab = slab * shading
+    return slab / np.float32(tissue_signal(slab) or 1)
+
+
+def crisp(rng: Generator, slab: Image, shape: tuple[int, int]) -> Image:
+    """A coarse image enlarged and sorted into tissues, which gives it the edges of a fine one."""
+    large = np.stack(
+        [Pillow.fromarray(i).resize(shape[::-1], Pillow.Resampling.BICUBIC) for i in slab]
+    )
+    borders = np.array([0.3, 0.65, 1.05, 1.6]) * np.exp(rng.normal(0, 0.07, 4))
+    steps = np.array([0.25, 0.45, 0.45, 0.7]) * np.exp(rng.normal(0, 0.25, 4))
+    levels = np.arange(2048) / 256
+    table = expit((levels[:, None] - borders) / (borders * rng.uniform(0.04, 0.1))) @ steps
+    kept = rng.uniform(0.2, 0.6)
+    table = kept * levels + (1 - kept) * table
+    return table.astype(np.float32)[np.clip(large * 256, 0, 2047).astype(np.intp)]
+
+
+def _other_contrast(rng: Generator, slab: Image) -> Image:
+    """Tissues change places in brightness; air stays dark."""
+    levels = np.array([0, 0.25, 0.6, 0.95, 1.3, 1.8, 2.6, 8])
+    if rng.random() < 0.5:
+        mapped = np.cumsum([0, *np.diff(levels) * np.exp(rng.normal(0, 0.5, len(levels) - 1))])
+    else:
+        mapped = np.array([0, 0.25, *rng.uniform(0.6, 1.4, 2), *rng.uniform(0.25, 1.8, 3), 1.5])
+    table = ndimage.gaussian_filter1d(np.interp(np.arange(2048) / 256, levels, mapped), 8)
+    table[:32] = np.linspace(0, table[32], 32, endpoint=False)
+    return table.astype(np.float32)[np.clip(slab * 256, 0, 2047).astype(np.intp)]
+
+
+def _with_lesion(rng: Generator, slab: Image) -> Image:
+    """A tumour, oedema or a cavity: an uneven blob that wipes out the structure beneath it."""
+    tissue = slab[len(slab) // 2] > TISSUE_FLOOR
+    places = np.argwhere(tissue[::4, ::4]) * 4 / tissue.shape * 2 - 1
+    if not len(places):
+        return slab
+    middle = places[rng.integers(len(places), size=2)].mean(axis=0).tolist()
+    down, right = coordinates(slab.shape)
+    radius = log_uniform(rng, 0.06, 0.45) * float(np.sqrt(tissue.mean()))
+    distance = np.hypot(down - middle[0], (right - middle[1]) * rng.uniform(0.7, 1.4)) / radius
+    distance += rng.uniform(0.05, 0.3) * smooth_field(rng, slab.shape, int(rng.integers(8, 24)))
+    inside = expit((1 - distance) / log_uniform(rng, 0.02, 0.2)) * np.clip(3 * slab, 0, 1)
+    texture = 1 + rng.uniform(0, 0.15) * smooth_field(rng, slab.shape, int(rng.integers(10, 60)))
+    bright = rng.random() < (0.65 if radius < 0.2 else 0.85)
+    lesion = texture * (rng.uniform(1.1, 2.3) if bright else rng.uniform(0.25, 0.8))
+    if rng.random() < 0.3:  # a necrotic core
+        lesion *= 1 - rng.uniform(0.3, 0.85) * expit((rng.uniform(0.3, 0.7) - distance) / 0.04)
+    mixed: Image = slab + inside * rng.uniform(0.6, 1) * (lesion - slab)
+    return mixed
+
+
+def phantom(rng: Generator, shape: tuple[int, int]) -> Image:
+    """A bottle or a test object with inserts, since sites scan those too."""
+    down, right = coordinates(shape)
+    order = float(rng.choice([2, 2, 8]))
+    height, width = rng.uniform(0.4, 0.9, 2) if rng.random() < 0.5 else [rng.uniform(0.4, 0.9)] * 2
+    body = np.abs(down / height) ** order + np.abs(right / width) ** order < 1
+    image = np.ones(shape, np.float32)
+    for _ in range(rng.integers(2) * rng.integers(14)):
+        row, col = rng.uniform(-0.6, 0.6, 2)
+        tall, wide = log_uniform(rng, 0.01, 0.12), log_uniform(rng, 0.02, 0.3)
+        disc = np.hypot(down - row, right - col) < tall
+        bar = (np.abs(down - row) < tall / 2) & (np.abs(right - col) < wide)
+        image[disc if rng.random() < 0.6 else bar] = rng.choice([0, rng.uniform(0, 2)])
+    blurred: Image = ndimage.gaussian_filter(image * body, 0.5)
+    return blurred[None]
