@@ -83,6 +83,6 @@ def thumbnail(volume: Volume, side: int = SIDE) -> Image:
     # Black is read before shrinking, which would average the noise floor into an offset.
     stride = max(1, min(stack.shape[1:]) // side)
     black = np.percentile(stack[:, ::stride, ::stride], BLACK_PERCENTILE)
-    small = resize(stack, side, side) - black
+    small = resize(stack - black, side, side)
     white = np.percentile(small, WHITE_PERCENTILE)
     return np.clip(small / white, 0, 1) if white > 0 else np.zeros_like(small)

@@ -1,0 +1,145 @@
+"""A baseline, and the folder that holds it: weights and a manifest, never pixels."""
+
+import hashlib
+import os
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from mriqc_daemon.assessment.calibration import Norm
+from mriqc_daemon.detectors.artefact import Calibration
+from mriqc_daemon.detectors.icocc import Icocc, IcoccSettings
+from mriqc_daemon.detectors.runtime import dump_weights, load_weights
+from mriqc_daemon.detectors.tfc import Tfc, TfcSettings
+from mriqc_daemon.records.errors import UserError
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+WEIGHTS = ("tfc.safetensors", "icocc.safetensors")
+
+
+@dataclass(frozen=True)
+class ArtefactNorm:
+    network: str
+    """The version of the artefact network whose statistics were fitted."""
+    calibration: Calibration
+
+
+@dataclass(frozen=True)
+class Profile:
+    """All that a baseline knows, apart from its weights."""
+
+    name: str
+    seed: int
+    series: int
+    patients: int
+    outliers: int
+    """Series left out of the final training for being unlike the rest."""
+    tfc_settings: TfcSettings
+    icocc_settings: IcoccSettings
+    tfc: Norm
+    icocc: Norm
+    artefact: ArtefactNorm | None
+    """None if the protocol is too coarse for that network."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    profile: Profile
+    tfc: Tfc
+    icocc: Icocc
+
+    @cached_property
+    def weights(self) -> tuple[bytes, bytes]:
+        return dump_weights(self.tfc), dump_weights(self.icocc)
+
+    @cached_property
+    def version(self) -> str:
+        return _digest(self.profile, self.weights)
+
+    @property
+    def label(self) -> str:
+        """What a verdict calls it."""
+        return f"{self.profile.name} {self.version}"
+
+
+@dataclass(frozen=True)
+class _Header:
+    format: int
+
+
+@dataclass(frozen=True)
+class _Manifest(_Header):
+    version: str
+    """A digest of the profile and the weights, which also reveals damage to either."""
+    profile: Profile
+
+
+def check_destination(folder: Path) -> None:
+    """Refuses to replace anything but a baseline, and can be called before the long training."""
+    if not folder.exists():
+        return
+    if not folder.is_dir() or {path.name for path in folder.iterdir()} - {MANIFEST, *WEIGHTS}:
+        raise UserError(f"{folder} holds something other than a baseline; choose a new folder.")
+
+
+def save_baseline(baseline: Baseline, folder: Path) -> None:
+    """The folder appears whole or not at all, replacing any baseline that was there."""
+    check_destination(folder)
+    manifest = msgspec.json.encode(_Manifest(FORMAT, baseline.version, baseline.profile))
+    files = dict(zip(WEIGHTS, baseline.weights, strict=True))
+    files[MANIFEST] = msgspec.json.format(manifest) + b"\n"
+    try:
+        _replace_folder(folder.resolve(), files)
+    except OSError as error:
+        raise UserError(f"Cannot write the baseline to {folder}: {error.strerror}.") from error
+
+
+def read_baseline(folder: Path, device: str) -> Baseline:
+    if not (folder / MANIFEST).is_file():
+        raise UserError(f"{folder} is not a baseline: it has no {MANIFEST}.")
+    try:
+        profile, weights = _read_files(folder)
+        tfc, icocc = Tfc(profile.tfc_settings), Icocc(profile.icocc_settings)
+        load_weights(tfc, weights[0])
+        load_weights(icocc, weights[1])
+    except OSError as error:
+        raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    except (ValueError, msgspec.DecodeError) as error:
+        raise UserError(f"The baseline in {folder} is damaged: {error}.") from error
+    return Baseline(profile, tfc.to(device), icocc.to(device))
+
+
+def _read_files(folder: Path) -> tuple[Profile, tuple[bytes, ...]]:
+    text = (folder / MANIFEST).read_bytes()
+    if msgspec.json.decode(text, type=_Header).format > FORMAT:
+        raise UserError(f"The baseline in {folder} is in a newer format; upgrade mriqc-daemon.")
+    manifest = msgspec.json.decode(text, type=_Manifest)
+    weights = tuple((folder / name).read_bytes() for name in WEIGHTS)
+    if _digest(manifest.profile, weights) != manifest.version:
+        raise ValueError("its files have changed since it was trained")
+    return manifest.profile, weights
+
+
+def _digest(profile: Profile, weights: tuple[bytes, ...]) -> str:
+    # A trip through JSON makes each number the type that the profile declares.
+    stable = msgspec.json.decode(msgspec.json.encode(profile), type=Profile)
+    return hashlib.sha256(b"".join([msgspec.json.encode(stable), *weights])).hexdigest()[:12]
+
+
+def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".baseline-", dir=folder.parent) as scratch:
+        new = Path(scratch, "new")
+        new.mkdir()
+        for name, content in files.items():
+            with (new / name).open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        if folder.exists():
+            folder.rename(Path(scratch, "old"))
+        new.rename(folder)
