@@ -32,6 +32,12 @@ class Scoring(Section):
     )
 
 
+class Reports(Section):
+    comprehensive: bool = Field(
+        False, description="Write Comprehensive SR, for a PACS that refuses Enhanced SR."
+    )
+
+
 class Storage(Section):
     min_free_mb: int = Field(
         1024, ge=0, description="With less free disk than this, images are refused with A700."
@@ -49,6 +55,10 @@ class Retention(Section):
     )
 
 
+class Logging(Section):
+    format: Literal["text", "json"] = Field("text", description="Of the lines on standard error.")
+
+
 class Config(BaseSettings):
     model_config = SettingsConfigDict(extra="forbid", frozen=True)
 
@@ -60,8 +70,10 @@ class Config(BaseSettings):
     http: Http = Http()
     worker: Worker = Worker()
     scoring: Scoring = Scoring()
+    reports: Reports = Reports()
     storage: Storage = Storage()
     retention: Retention = Retention()
+    logging: Logging = Logging()
 
     @classmethod
     def settings_customise_sources(

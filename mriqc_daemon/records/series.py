@@ -1,10 +1,19 @@
 """A series as the node holds it, and as users' scripts see it."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from mriqc_daemon.records.identity import Patient, Scanner, Study
 from mriqc_daemon.records.verdict import Detectors, FindingKind, Status, Verdict
+
+
+class Origin(StrEnum):
+    """Only a live series is reported, counted, or shown to radiographers."""
+
+    LIVE = "live"
+    PHANTOM = "phantom"
+    BACKFILL = "backfill"
 
 
 @dataclass(frozen=True)
@@ -17,8 +26,11 @@ class Series:
     description: str
     source: str
     """The calling AE title."""
+    origin: Origin
     patient: Patient
     study: Study
+    corrections: int
+    """How often a re-send changed its patient or study."""
     scanner_id: int
     scanner: Scanner
     instances: int

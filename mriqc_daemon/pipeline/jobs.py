@@ -1,0 +1,26 @@
+"""What passes between the node and its worker."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mriqc_daemon.records.acquisition import Acquisition
+from mriqc_daemon.records.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Job:
+    instances: tuple[tuple[Path, str], ...]
+    """Each file with its SOP class, the newest last."""
+    folder: Path
+    """The series' image folder, for whatever else is made from its pixels."""
+    whole: bool
+    """No more images are expected, so a gap is a fault."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    acquisition: Acquisition = field(default_factory=Acquisition)
+    report_header: bytes | None = None
+    withheld: bool = False
+    """The verdict passes over gaps that later images may fill."""

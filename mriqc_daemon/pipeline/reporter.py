@@ -1,0 +1,155 @@
+"""Makes the report on each final verdict, and decides who gets it."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from hashlib import sha256
+from io import BytesIO
+
+import msgspec
+from pydicom.uid import generate_uid
+
+from mriqc_daemon.config import Config
+from mriqc_daemon.config.network import Destination, Send
+from mriqc_daemon.dicom.classes import MR_IMAGE_CLASSES
+from mriqc_daemon.dicom.report.structured import build_report
+from mriqc_daemon.pipeline.loop import Loop
+from mriqc_daemon.pipeline.meters import Meters
+from mriqc_daemon.records.report import ReportIdentity, Review
+from mriqc_daemon.records.series import Series
+from mriqc_daemon.records.verdict import ImageReference, Status, Verdict
+from mriqc_daemon.store import outbox, reports, series
+from mriqc_daemon.store.directory import Store
+from mriqc_daemon.store.files import write_durably
+from mriqc_daemon.store.reports import Report
+from mriqc_daemon.store.series import Instance, StoredJudgement
+
+log = logging.getLogger(__name__)
+
+IDLE_POLL_S = 1.0
+DAY_S = 86400
+
+
+class Reporter:
+    """A report's file is on disk before its row exists, and is never made again once it does."""
+
+    def __init__(self, config: Config, store: Store, meters: Meters, on_queued: Callable[[], None]):
+        self._config = config
+        self._store = store
+        self._meters = meters
+        self._on_queued = on_queued
+        self.loop = Loop("reporter", self._step)
+
+    def _step(self) -> float:
+        with self._store.read() as db:
+            if (due := reports.next_due(db)) is None:
+                return IDLE_POLL_S
+            judgement = series.judgement(db, due.id)
+            review = reports.review(db, due.id)
+            earlier = reports.of_series(db, due.id)
+            instances = series.instances(db, due.id)
+        assert judgement, "a final series has a verdict"
+        digest = _digest(due, judgement.verdict, review)
+        wanted = [d.label for d in self._config.destinations if _wants(d, due, judgement, review)]
+        is_reported = bool(earlier) and earlier[-1].digest == digest and not earlier[-1].purged
+        is_reportable = bool(earlier) or due.status in (Status.PASSED, Status.FLAGGED)
+        report = None
+        if is_reportable and not is_reported:
+            report = self._write(due, judgement, review, earlier, instances)
+        with self._store.write() as db:
+            if reports.take(db, due, review) and (report or is_reported):
+                if report:
+                    reports.add(db, report)
+                    log.info("Made report %d", report.number, extra={"series": due.id})
+                outbox.route(db, due.id, wanted, time.time())
+        self._on_queued()
+        return 0
+
+    def _write(
+        self,
+        due: Series,
+        judgement: StoredJudgement,
+        review: Review | None,
+        earlier: list[Report],
+        instances: list[Instance],
+    ) -> Report | None:
+        if judgement.report_header is None:
+            return self._give_up(due, "none of its headers is left to take the patient from")
+        superseded = [report for report in earlier if report.study_uid == due.study.uid]
+        identity = ReportIdentity(
+            sop_instance_uid=generate_uid(None),
+            series_instance_uid=superseded[-1].series_instance_uid
+            if superseded
+            else generate_uid(None),
+            instance_number=len(earlier) + 1,
+            created=datetime.now().astimezone(),
+            predecessor_uids=tuple(report.sop_instance_uid for report in superseded),
+            images=tuple(
+                ImageReference(instance.uid, instance.sop_class_uid, None, number)
+                for number, instance in enumerate(instances, 1)
+                if instance.sop_class_uid in MR_IMAGE_CLASSES
+            ),
+            review=review,
+            notes=judgement.notes,
+        )
+        encoded = BytesIO()
+        try:
+            build_report(
+                judgement.report_header,
+                judgement.verdict,
+                identity,
+                comprehensive=self._config.reports.comprehensive,
+            ).save_as(encoded, enforce_file_format=True)
+        except Exception as error:  # noqa: BLE001
+            # One odd header must not hold up every report behind it. The message may quote it.
+            return self._give_up(due, f"building it raised {type(error).__name__}")
+        path = self._store.files.report(due.uid, identity.instance_number)
+        write_durably(path, [encoded.getvalue()])
+        return Report(
+            due.id,
+            identity.instance_number,
+            identity.sop_instance_uid,
+            identity.series_instance_uid,
+            due.study.uid,
+            _digest(due, judgement.verdict, review),
+            identity.created.timestamp(),
+        )
+
+    def _give_up(self, due: Series, cause: str) -> Report | None:
+        self._meters.report_failures.inc()
+        log.error("No report could be made: %s", cause, extra={"series": due.id})
+        return None
+
+
+def _digest(due: Series, verdict: Verdict, review: Review | None) -> str:
+    """Of all that makes a new report worth sending. Agreeing with a flag changes nothing."""
+    overruled = review and (review is Review.AGREED) != (verdict.status is Status.FLAGGED)
+    content = (verdict.status, verdict.findings, due.instances, due.corrections, bool(overruled))
+    return sha256(msgspec.json.encode(content)).hexdigest()
+
+
+def _wants(
+    destination: Destination, due: Series, judgement: StoredJudgement, review: Review | None
+) -> bool:
+    if destination.max_age_days and _age_days(due, judgement) > destination.max_age_days:
+        return False
+    match destination.send:
+        case Send.ALL:
+            return due.status in (Status.PASSED, Status.FLAGGED)
+        case Send.FLAGGED:
+            return review is Review.AGREED or (due.status is Status.FLAGGED and review is None)
+        case Send.CONFIRMED:
+            return review is Review.AGREED
+
+
+def _age_days(due: Series, judgement: StoredJudgement) -> float:
+    """When it arrived. A series with no date cannot be told from a new one."""
+    with suppress(ValueError, OverflowError):
+        end_of_study_day = due.study.date.replace(".", "") + "2359"
+        acquired = judgement.acquisition.acquired_at or datetime.strptime(
+            end_of_study_day, "%Y%m%d%H%M"
+        )
+        return (due.first_image_at - acquired.timestamp()) / DAY_S
+    return 0

@@ -1,0 +1,161 @@
+"""Takes each series from its first pause to its final verdict."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+
+from sqlite_utils import Database
+
+from mriqc_daemon.config import Config
+from mriqc_daemon.pipeline.jobs import Job, Judgement
+from mriqc_daemon.pipeline.loop import Loop
+from mriqc_daemon.pipeline.meters import Meters
+from mriqc_daemon.pipeline.worker import Worker, WorkerLostError
+from mriqc_daemon.records.errors import UserError
+from mriqc_daemon.records.series import Origin, Series
+from mriqc_daemon.records.verdict import Status, Verdict
+from mriqc_daemon.store import scoring, series
+from mriqc_daemon.store.directory import Store
+
+log = logging.getLogger(__name__)
+
+MAX_CRASHES = 3
+IDLE_POLL_S = 0.25
+"""Shorter than a sender's pause, so that an arriving image need not wake anyone."""
+QUICK_JOB_S = 2.0
+RESTART_PAUSE_S = 5.0
+
+
+class Scorer:
+    def __init__(self, config: Config, store: Store, meters: Meters, on_final: Callable[[], None]):
+        self._config = config
+        self._store = store
+        self._meters = meters
+        self._on_final = on_final
+        self._started_at = time.time()
+        self._worker: Worker | None = None
+        self._first_start = threading.Event()
+        self._start_error: Exception | None = None
+        self.loop = Loop("scorer", self._step)
+
+    @property
+    def device(self) -> str | None:
+        """None while no worker is ready."""
+        return self._worker.device if self._worker else None
+
+    def wait_until_ready(self, timeout_s: float) -> bool:
+        """Raises UserError if the first worker could not start."""
+        started = self._first_start.wait(timeout_s)
+        if self._start_error:
+            raise UserError(str(self._start_error))
+        return started
+
+    def stop(self) -> None:
+        """A series in hand stays queued."""
+        self.loop.stop()
+        if worker := self._worker:
+            worker.kill()
+
+    def settle(self, transfers_in_progress: Mapping[str, float]) -> None:
+        """Close the series whose quiet period has passed.
+
+        Time stands still for a sender in the middle of an object, which may belong to any of its
+        series; and it does not count while the node was down, since nobody could send.
+        """
+        now, quiet_s = time.time(), self._config.dicom.quiet_seconds
+        with self._store.read() as db:
+            if now - quiet_s < self._started_at or not scoring.count_open(db):
+                return
+        held = {sender: since - quiet_s for sender, since in transfers_in_progress.items()}
+        with self._store.write() as db:
+            scoring.settle(db, now - quiet_s, held, now)
+            news = _finalise(db)
+        self._announce(news)
+
+    def _step(self) -> float:
+        if not (self._worker and self._worker.is_alive):
+            return self._start_worker()
+        with self._store.read() as db:
+            series_id, due_at = scoring.next_due(db) or (0, float("inf"))
+            if due_at > time.time() or (due := series.by_id(db, series_id)) is None:
+                return min(due_at - time.time(), IDLE_POLL_S)
+            job = self._job(db, due)
+        started = time.time()
+        try:
+            judgement = self._worker.judge(job)
+        except WorkerLostError as loss:
+            self._worker = None
+            if not self.loop.stopping.is_set():
+                self._blame(due, loss)
+        else:
+            self._record(due, judgement, time.time() - started)
+        return 0
+
+    def _start_worker(self) -> float:
+        if self._first_start.is_set():
+            self._meters.worker_restarts.inc()
+            log.warning("Restarting the worker")
+        self._worker = worker = Worker(self._config)
+        try:
+            worker.wait_until_ready()
+        except (UserError, WorkerLostError) as error:
+            self._worker = None
+            cause = str(error) if isinstance(error, UserError) else f"The worker {error}."
+            if not self._first_start.is_set():
+                self._start_error = UserError(cause)
+            elif not self.loop.stopping.is_set():
+                log.error("%s", cause)
+            return RESTART_PAUSE_S
+        finally:
+            self._first_start.set()
+        log.info("The worker is ready on %s", worker.device)
+        return 0
+
+    def _job(self, db: Database, due: Series) -> Job:
+        files = self._store.files
+        instances = series.instances(db, due.id)
+        paths = tuple((files.image(due.uid, i.uid), i.sop_class_uid) for i in instances)
+        return Job(paths, files.image_folder(due.uid), due.quiet)
+
+    def _blame(self, due: Series, loss: WorkerLostError) -> None:
+        log.error("The worker %s", loss, extra={"series": due.id})
+        with self._store.write() as db:
+            crashes = scoring.record_crash(db, due.id, time.time())
+        if crashes >= MAX_CRASHES:
+            reason = f"Scoring was tried {crashes} times; the last time the worker {loss}."
+            self._record(due, Judgement(Verdict(Status.FAILED, reason)), 0)
+
+    def _record(self, judged: Series, judgement: Judgement, duration_s: float) -> None:
+        now = time.time()
+        with self._store.write() as db:
+            is_current = scoring.record(
+                db,
+                judged,
+                judgement.verdict,
+                judgement.acquisition,
+                (),
+                judgement.report_header,
+                withheld=judgement.withheld,
+                now=now,
+                # A long series that trickles in gets at most half of the worker's time.
+                rest_until=now + duration_s if duration_s > QUICK_JOB_S else 0,
+            )
+            is_first_on_these_images = not (judged.quiet and judged.status)
+            news = _finalise(db)
+        if is_current and is_first_on_these_images and judged.origin is Origin.LIVE:
+            self._meters.time_to_verdict.observe(now - judged.last_image_at)
+        self._announce(news)
+
+    def _announce(self, news: list[tuple[Series, Verdict]]) -> None:
+        for final, verdict in news:
+            if final.origin is Origin.LIVE:
+                self._meters.count_final(final.scanner, verdict)
+            detail = f" ({cause})" if (cause := final.finding or final.reason) else ""
+            log.info("Final verdict: %s%s", verdict.status, detail, extra={"series": final.id})
+        self._on_final()
+
+
+def _finalise(db: Database) -> list[tuple[Series, Verdict]]:
+    finals = scoring.finalise(db)
+    return [(final, j.verdict) for final in finals if (j := series.judgement(db, final.id))]

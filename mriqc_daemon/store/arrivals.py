@@ -1,0 +1,118 @@
+"""The index of received objects."""
+
+from dataclasses import dataclass
+
+from sqlite_utils import Database
+
+from mriqc_daemon.records.identity import Envelope, Scanner
+from mriqc_daemon.records.series import Origin
+from mriqc_daemon.store import outbox
+
+IDENTITY = "patient_name, patient_id, patient_issuer, birth_date, study_uid, accession_number"
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the index already has of an arriving object's series."""
+
+    series_id: int
+    instances: int
+    has_instance: bool
+    same_identity: bool
+    purged: bool
+    anonymous: bool
+    sound: bool
+    """Final, and neither failed nor incomplete: another copy of an image cannot improve it."""
+
+
+def look_up(db: Database, envelope: Envelope) -> Known | None:
+    row = db.execute(
+        f"""SELECT id, instances,
+            EXISTS (SELECT 1 FROM instances WHERE series_id = series.id AND uid = ?),
+            ({IDENTITY}) = (?, ?, ?, ?, ?, ?), purged, anonymous,
+            final AND status != 'failed' AND NOT incomplete
+        FROM series WHERE uid = ?""",
+        [envelope.sop_instance_uid, *_identity(envelope), envelope.series_instance_uid],
+    ).fetchone()
+    return Known(row[0], row[1], *map(bool, row[2:])) if row else None
+
+
+def add_series(db: Database, envelope: Envelope, source: str, origin: Origin, now: float) -> int:
+    series_id: int = db.execute(
+        f"""INSERT INTO series (uid, number, description, source, origin, scanner_id,
+            first_image_at, last_image_at, study_description, study_date, {IDENTITY})
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+        [
+            envelope.series_instance_uid,
+            envelope.series_number,
+            envelope.series_description,
+            source,
+            origin,
+            _scanner_id(db, envelope.scanner, now),
+            now,
+            now,
+            envelope.study.description,
+            envelope.study.date,
+            *_identity(envelope),
+        ],
+    ).fetchone()[0]
+    return series_id
+
+
+def add_instance(
+    db: Database, series_id: int, envelope: Envelope, *, is_new: bool, now: float, due_at: float
+) -> None:
+    """Index an object whose file is on disk, and open its series to be judged from `due_at`."""
+    revision, scanner_id = db.execute(
+        """UPDATE series SET instances = instances + ?, revision = revision + 1, last_image_at = ?,
+            due_at = max(?, rest_until), crashes = 0, quiet = 0, final = 0, report_due = 0
+        WHERE id = ? RETURNING revision, scanner_id""",
+        [is_new, now, due_at, series_id],
+    ).fetchone()
+    db.execute(
+        "INSERT OR REPLACE INTO instances VALUES (?, ?, ?, ?)",
+        [series_id, envelope.sop_instance_uid, envelope.sop_class_uid, revision],
+    )
+    db.execute("UPDATE scanners SET last_image_at = ? WHERE id = ?", [now, scanner_id])
+
+
+def correct_identity(db: Database, series_id: int, envelope: Envelope) -> None:
+    """Take the envelope's patient and study, and let nothing more go out under the old ones."""
+    db.execute(
+        f"""UPDATE series SET ({IDENTITY}, study_description, study_date, corrections)
+            = (?, ?, ?, ?, ?, ?, ?, ?, corrections + 1) WHERE id = ?""",
+        [*_identity(envelope), envelope.study.description, envelope.study.date, series_id],
+    )
+    db.execute("UPDATE judgements SET report_header = NULL WHERE series_id = ?", [series_id])
+    outbox.cancel_all(db, series_id)
+
+
+def _identity(envelope: Envelope) -> tuple[str, ...]:
+    patient, study = envelope.patient, envelope.study
+    return (
+        patient.name,
+        patient.id,
+        patient.issuer,
+        patient.birth_date,
+        study.uid,
+        study.accession_number,
+    )
+
+
+def _scanner_id(db: Database, scanner: Scanner, now: float) -> int:
+    """A scanner is its serial number, which outlasts a renamed station, or else its station."""
+    values = {**vars(scanner), "now": now}
+    row = (
+        db.execute(
+            """UPDATE scanners SET station_name = :station_name
+            WHERE (manufacturer, model, serial_number) = (:manufacturer, :model, :serial_number)
+                AND (serial_number != '' OR station_name = :station_name) RETURNING id""",
+            values,
+        ).fetchone()
+        or db.execute(
+            """INSERT INTO scanners (manufacturer, model, serial_number, station_name, last_image_at)
+            VALUES (:manufacturer, :model, :serial_number, :station_name, :now) RETURNING id""",
+            values,
+        ).fetchone()
+    )
+    return int(row[0])

@@ -1,0 +1,89 @@
+"""The files beside the database. They are named by hashes, so no sender's text is a path."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+
+class Files:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._images = root / "images"
+        self._reports = root / "reports"
+
+    def prepare(self) -> None:
+        for folder in (self._images, self._reports):
+            folder.mkdir(mode=0o700, exist_ok=True)
+        _sync_folder(self._root)
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(self._root).free
+
+    def image_folder(self, series_uid: str) -> Path:
+        """Whatever holds a series' pixels belongs here, and is purged with it."""
+        return self._images / _hashed(series_uid)
+
+    def image(self, series_uid: str, sop_instance_uid: str) -> Path:
+        return self._images / f"{_hashed(series_uid)}/{_hashed(sop_instance_uid)}.dcm"
+
+    def report(self, series_uid: str, number: int) -> Path:
+        return self._reports / _hashed(series_uid) / f"{number}.dcm"
+
+    def remove_images(self, series_uid: str) -> None:
+        remove_folder(self.image_folder(series_uid))
+
+    def remove_report(self, series_uid: str, number: int) -> None:
+        report = self.report(series_uid, number)
+        report.unlink(missing_ok=True)
+        with suppress(OSError):  # it may hold other reports
+            report.parent.rmdir()
+
+    def remove_series(self, series_uid: str) -> None:
+        self.remove_images(series_uid)
+        remove_folder(self._reports / _hashed(series_uid))
+
+    def strays(self, with_images: Iterable[str], with_reports: Iterable[str]) -> Iterator[Path]:
+        """The folders that belong to none of these series, as a crash can leave them."""
+        for parent, uids in ((self._images, with_images), (self._reports, with_reports)):
+            known = set(map(_hashed, uids))
+            yield from (folder for folder in parent.iterdir() if folder.name not in known)
+
+
+def write_durably(path: Path, pieces: Iterable[bytes]) -> None:
+    """Once this returns, the whole file survives a power cut. Until then, an older one does."""
+    folder = path.parent
+    if not folder.exists():
+        folder.mkdir(mode=0o700, exist_ok=True)
+        _sync_folder(folder.parent)
+    partial = folder / f"{secrets.token_hex(8)}.part"
+    try:
+        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file)
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+    _sync_folder(folder)
+
+
+def remove_folder(folder: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _hashed(uid: str) -> str:
+    return sha256(uid.encode()).hexdigest()[:32]
