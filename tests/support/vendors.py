@@ -1,9 +1,13 @@
 """Series to assemble: the real ones in a folder, and small made-up ones."""
 
+import struct
 from collections import defaultdict
+from copy import deepcopy
 
 import numpy as np
-from pydicom import dcmread, uid
+from pydicom import Dataset, dcmread, uid
+from pydicom.datadict import dictionary_VR
+from pydicom.tag import Tag
 
 from mriqc_daemon.dicom.synthesis import mr_series
 from mriqc_daemon.imaging.volume import Volume
@@ -38,3 +42,51 @@ def saved(instances, folder):
     for instance, path in zip(instances, paths, strict=True):
         instance.save_as(path)
     return paths
+
+
+def rewritten(path, **raw_values):
+    """The file with attributes it has set to the very bytes given; None removes one."""
+    content = path.read_bytes()
+    for keyword, value in raw_values.items():
+        tag = Tag(keyword)
+        head = struct.pack("<HH2s", tag.group, tag.element, dictionary_VR(tag).encode())
+        before, _, rest = content.partition(head)
+        after = rest[2 + struct.unpack_from("<H", rest)[0] :]
+        if value is not None:
+            value += b" " * (len(value) % 2)
+            before += head + struct.pack("<H", len(value)) + value
+        content = before + after
+    path.write_bytes(content)
+    return path
+
+
+def dataset(**attributes):
+    made = Dataset()
+    made.update(attributes)
+    return made
+
+
+def enhanced(instances, **attributes):
+    """The classic instances as the frames of one Enhanced MR instance."""
+    merged = deepcopy(instances[0])
+    merged.PerFrameFunctionalGroupsSequence = [
+        dataset(
+            PlanePositionSequence=[dataset(ImagePositionPatient=each.ImagePositionPatient)],
+            PlaneOrientationSequence=[
+                dataset(ImageOrientationPatient=each.ImageOrientationPatient)
+            ],
+            MREchoSequence=[dataset(EffectiveEchoTime=float(each.EchoTime))],
+            MRImageFrameTypeSequence=[dataset(FrameType=each.ImageType)],
+            FrameContentSequence=[dataset(StackID="1", InStackPositionNumber=each.InstanceNumber)],
+        )
+        for each in instances
+    ]
+    merged.SharedFunctionalGroupsSequence = [
+        dataset(PixelMeasuresSequence=[dataset(PixelSpacing=merged.PixelSpacing)])
+    ]
+    del merged.ImagePositionPatient, merged.ImageOrientationPatient, merged.PixelSpacing
+    merged.SOPClassUID = merged.file_meta.MediaStorageSOPClassUID = uid.EnhancedMRImageStorage
+    merged.NumberOfFrames = len(instances)
+    merged.PixelData = b"".join(each.PixelData for each in instances)
+    merged.update(attributes)
+    return merged

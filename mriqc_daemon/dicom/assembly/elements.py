@@ -85,14 +85,14 @@ class Skim:
     pixel_length: int
 
 
-def skim(path: Path) -> Skim:
-    """Everything before the pixels. The preamble and the file meta group are optional."""
+def skim(path: Path, until: int = _PIXEL_DATA) -> Skim:
+    """Everything before the tag `until`. The preamble and the file meta group are optional."""
     content, start, root, syntax = _open(path)
     reader = _Reader(content, ">" if syntax == ExplicitVRBigEndian else "<")
     # Some writers declare one form of VR and use the other.
     explicit = content[start + 4 : start + 6] in _SHORT_VRS | _LONG_VRS
     try:
-        reader.read_item(start, len(content), explicit, root, top_level=True)
+        reader.read_item(start, len(content), explicit, root, until)
     except (struct.error, RecursionError) as error:
         raise UserError("An image's header is cut short or corrupt.") from error
     return Skim(root, syntax, content, *reader.pixel_span)
@@ -156,7 +156,7 @@ class _Reader:
         return at
 
     def read_item(
-        self, at: int, end: int, explicit: bool, into: Item, top_level: bool = False
+        self, at: int, end: int, explicit: bool, into: Item, until: int = _ITEM_END
     ) -> int:
         """Returns where the item ends. This loop is where assembly spends its time."""
         content, values = self._content, into.values
@@ -174,12 +174,10 @@ class _Reader:
                 group, element, length = implicit_head(content, at)
             tag = group << 16 | element
             at += 8
-            if tag >= _PIXEL_DATA:
-                if tag == _ITEM_END and not top_level:
-                    return at
-                if tag == _PIXEL_DATA and top_level:
+            if tag >= until:
+                if tag == _PIXEL_DATA:
                     self.pixel_span = (at, length)
-                    return at
+                return at
             if length == UNDEFINED_LENGTH or tag in _ENTERED:
                 at = self._read_sequence(tag, at, length, explicit and vr != b"UN", into)
                 continue
