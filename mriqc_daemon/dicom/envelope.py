@@ -7,16 +7,18 @@ from typing import IO
 
 from pydicom import uid
 from pydicom.charset import decode_bytes
+from pydicom.dataelem import RawDataElement
 from pydicom.dataset import Dataset
 from pydicom.filereader import read_dataset, read_preamble
-from pydicom.tag import Tag
+from pydicom.tag import BaseTag, Tag
 from pydicom.valuerep import TEXT_VR_DELIMS
 
+from mriqc_daemon.dicom.charsets import character_set, python_encodings
 from mriqc_daemon.dicom.limits import MAX_HEADER_BYTES, MIB, inflate
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.identity import Envelope, Patient, Scanner, Study
 
-MAX_TEXT_LENGTH = 256
+MAX_VALUE_BYTES = 512
 
 # In the order of the records' fields.
 OBJECT = ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "SeriesNumber", "SeriesDescription")
@@ -43,12 +45,13 @@ def read_envelope(encoded: IO[bytes], transfer_syntax: str) -> Envelope:
             stop_when=lambda tag, _vr, _length: int(tag) > LAST,
             specific_tags=WANTED,
         )
-        sop_class, sop_instance, series, number, description = _texts(header, OBJECT)
-        patient = Patient(*_texts(header, PATIENT))
-        study = Study(*_texts(header, STUDY))
-        scanner = Scanner(*_texts(header, SCANNER))
+        texts = _texts(header)
     except Exception as error:  # pydicom raises whatever bad bytes lead it to
         raise UserError("The object's header is corrupt.") from error
+    sop_class, sop_instance, series, number, description = map(texts.__getitem__, OBJECT)
+    patient = Patient(*map(texts.__getitem__, PATIENT))
+    study = Study(*map(texts.__getitem__, STUDY))
+    scanner = Scanner(*map(texts.__getitem__, SCANNER))
     if not (series and sop_instance):
         raise UserError("The object has no readable Series Instance UID or SOP Instance UID.")
     return Envelope(sop_class, sop_instance, series, number, description, patient, study, scanner)
@@ -70,14 +73,21 @@ def read_file_envelope(path: Path) -> Envelope | None:
         return read_envelope(file, transfer_syntax)
 
 
-def _texts(header: Dataset, keywords: tuple[str, ...]) -> list[str]:
-    """Values as text, unvalidated, so that a malformed one costs nothing. A cut one is empty."""
-    encodings = header.original_character_set
-    encodings = [encodings] if isinstance(encodings, str) else encodings
-    texts = []
-    for keyword in keywords:
-        raw = header.get_item(TAGS[keyword], keep_deferred=True)
-        whole = raw is not None and raw.value and len(raw.value) == getattr(raw, "length", None)
-        text = decode_bytes(raw.value, encodings, TEXT_VR_DELIMS) if whole else ""
-        texts.append(text.strip("\0 ")[:MAX_TEXT_LENGTH])
-    return texts
+def _texts(header: Dataset) -> dict[str, str]:
+    """Values as text, unvalidated, so that a malformed one costs nothing."""
+    values = {keyword: _bytes(header, tag) for keyword, tag in TAGS.items()}
+    declared = header.get("SpecificCharacterSet") or ""
+    declared = declared if isinstance(declared, str) else "\\".join(declared)
+    encodings = python_encodings(character_set(declared.encode(), b" ".join(values.values())))
+    return {
+        keyword: decode_bytes(value, encodings, TEXT_VR_DELIMS).strip("\0 ")
+        for keyword, value in values.items()
+    }
+
+
+def _bytes(header: Dataset, tag: BaseTag) -> bytes:
+    """Empty for a value that is cut short: half a UID would be another series'."""
+    raw = header.get_item(tag, keep_deferred=True)
+    if isinstance(raw, RawDataElement) and raw.value and len(raw.value) == raw.length:
+        return raw.value[:MAX_VALUE_BYTES]
+    return b""

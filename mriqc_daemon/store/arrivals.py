@@ -110,8 +110,8 @@ def _scanner_id(db: Database, scanner: Scanner, now: float) -> int:
             values,
         ).fetchone()
         or db.execute(
-            """INSERT INTO scanners (manufacturer, model, serial_number, station_name, last_image_at)
-            VALUES (:manufacturer, :model, :serial_number, :station_name, :now) RETURNING id""",
+            """INSERT INTO scanners
+            VALUES (NULL, :manufacturer, :model, :serial_number, :station_name, :now) RETURNING id""",
             values,
         ).fetchone()
     )

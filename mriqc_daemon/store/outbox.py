@@ -58,7 +58,8 @@ def route(db: Database, series_id: int, destinations: Collection[str], now: floa
             db.execute("UPDATE deliveries SET state = 'cancelled' WHERE id = ?", [row["id"]])
     for destination in sorted(wanted):
         db.execute(
-            "INSERT INTO deliveries (report_id, destination, queued_at, due_at) VALUES (?, ?, ?, ?)",
+            """INSERT INTO deliveries (report_id, destination, queued_at, due_at)
+            VALUES (?, ?, ?, ?)""",
             [newest, destination, now, now],
         )
 
