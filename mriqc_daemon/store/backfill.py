@@ -1,0 +1,48 @@
+"""What `backfill` has brought, and which days it has finished."""
+
+from datetime import date
+
+from sqlite_utils import Database
+
+WITH_IMAGES = """FROM series INDEXED BY series_with_images
+    WHERE NOT purged AND EXISTS (SELECT 1 FROM backfilled WHERE series_id = series.id)"""
+
+
+def mark(db: Database, series_id: int) -> None:
+    """The series came whole, so it need not wait out a quiet period."""
+    db.execute("INSERT INTO backfilled VALUES (?)", [series_id])
+    db.execute("UPDATE series SET quiet = 1 WHERE id = ?", [series_id])
+
+
+def is_live_work_waiting(db: Database) -> bool:
+    """A series is queued from its first image on, so this covers those still arriving."""
+    sql = "SELECT 1 FROM series WHERE due_at IS NOT NULL AND origin != 'backfill'"
+    return db.execute(sql).fetchone() is not None
+
+
+def count_with_images(db: Database) -> int:
+    sql = f"SELECT count(*) {WITH_IMAGES}"
+    return int(db.execute(sql).fetchone()[0])
+
+
+def learnt_from(db: Database) -> list[tuple[int, str]]:
+    """The ID and UID of each series whose images have done their work."""
+    return db.execute(
+        f"""SELECT id, uid {WITH_IMAGES} AND final
+        AND NOT EXISTS (SELECT 1 FROM protocol_series WHERE series_id = series.id AND NOT collected)"""
+    ).fetchall()
+
+
+def purge(db: Database, series_id: int) -> bool:
+    """False if it is gone meanwhile."""
+    db.execute("DELETE FROM instances WHERE series_id = ?", [series_id])
+    return bool(db.execute("UPDATE series SET purged = 1 WHERE id = ?", [series_id]).rowcount)
+
+
+def finished_days(db: Database, pacs: str) -> set[date]:
+    rows = db.execute("SELECT day FROM backfilled_days WHERE pacs = ?", [pacs])
+    return {date.fromisoformat(day) for (day,) in rows}
+
+
+def finish_day(db: Database, pacs: str, day: date) -> None:
+    db.execute("INSERT OR IGNORE INTO backfilled_days VALUES (?, ?)", [pacs, day.isoformat()])
