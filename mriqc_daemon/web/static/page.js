@@ -1,0 +1,27 @@
+// On every page behind the login: tell the node when a person is really there.
+
+const REPORT_INTERVAL_MS = 20_000;
+const token = document.querySelector('meta[name="csrf-token"]').content;
+let reportedAt = Date.now();
+
+function reportPresence() {
+  if (Date.now() - reportedAt < REPORT_INTERVAL_MS) return;
+  reportedAt = Date.now();
+  const options = { method: "POST", headers: { "X-CSRFToken": token }, redirect: "manual" };
+  fetch("/awake", options).catch(() => {}); // a live page says so itself if the node is lost
+}
+
+for (const type of ["keydown", "pointerdown", "wheel"]) {
+  addEventListener(type, reportPresence, { passive: true, capture: true });
+}
+
+addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+addEventListener("click", ({ target }) => {
+  const menu = document.querySelector("details.account");
+  if (!menu.contains(target)) menu.open = false;
+  if (target.matches("input[readonly]")) target.select();
+});

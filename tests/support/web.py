@@ -1,0 +1,76 @@
+"""The pages over a store, with no listener and no worker. Import the `site` fixture to use it."""
+
+import time
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import pytest
+from flask import Flask
+from flask.testing import FlaskClient
+
+from mriqc_daemon.config import Config
+from mriqc_daemon.pipeline.node import Node
+from mriqc_daemon.records.accounts import Role
+from mriqc_daemon.store import accounts, audit, passes
+from mriqc_daemon.store.directory import NodeStore
+from mriqc_daemon.web.app import create_app
+
+
+@dataclass
+class Site:
+    node: Node
+    app: Flask
+
+    @property
+    def store(self):
+        return self.node.store
+
+    def account(self, role=Role.RADIOGRAPHER):
+        """Named after its role."""
+        with self.store.write() as db:
+            return accounts.by_name(db, role) or accounts.add(db, str(role), Role(role))
+
+    def issue(self, kind, role=Role.RADIOGRAPHER):
+        account = self.account(role)
+        with self.store.write() as db:
+            return passes.issue(db, kind, time.time(), account_id=account.id)
+
+    def visitor(self):
+        return self.app.test_client()
+
+    def client(self, role=Role.RADIOGRAPHER):
+        """Logged in."""
+        client = self.visitor()
+        with client.session_transaction() as session:
+            session["login"] = self.issue(passes.Kind.LOGIN, role)
+        return client
+
+    def audit(self):
+        """Oldest first."""
+        with self.store.read() as db:
+            return list(audit.newest(db, 1000).values())[::-1]
+
+
+class FormClient(FlaskClient):
+    """`post` sends the CSRF token, as the pages' forms do; `open(method="POST")` does not."""
+
+    def post(self, *args, headers=None, **kwargs):
+        page = self.get("/login", headers=headers).text
+        token = page.partition('name="csrf_token" value="')[2].partition('"')[0]
+        return super().post(*args, headers={"X-CSRFToken": token, **(headers or {})}, **kwargs)
+
+
+@contextmanager
+def open_site(folder, **settings):
+    config = Config(data_dir=folder, **settings)
+    with closing(NodeStore(folder)) as store:
+        node = Node(config, store)
+        app = create_app(node)
+        app.testing, app.test_client_class = True, FormClient
+        yield Site(node, app)
+
+
+@pytest.fixture
+def site(tmp_path):
+    with open_site(tmp_path / "data") as opened:
+        yield opened
