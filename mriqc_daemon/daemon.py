@@ -14,6 +14,7 @@ from mriqc_daemon.monitoring import monitoring_pages
 from mriqc_daemon.pipeline.node import Node
 from mriqc_daemon.store.directory import NodeStore
 from mriqc_daemon.web.app import create_app
+from mriqc_daemon.web.links import setup_path
 from mriqc_daemon.web.server import HttpServer
 
 log = logging.getLogger(__name__)
@@ -46,6 +47,8 @@ def running(config: Config) -> Iterator[Daemon]:
         log.info("mriqc-daemon %s keeps its data in %s", __version__, store.root)
         log.info("DICOM: %s on %s port %d", dicom.ae_title, dicom.host, node.listener.port)
         log.info("HTTP: %s", http.url)
+        if path := setup_path(store):
+            log.info("Make the first administrator at %s%s", http.url, path)
         while not (node.scorer.wait_until_ready(0.2) or stop_requested.is_set()):
             pass
         yield Daemon(node, http, stop_requested)

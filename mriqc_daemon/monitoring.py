@@ -61,7 +61,7 @@ class NodeState(Collector):
             "last_image_timestamp_seconds",
             "When each scanner's last image came.",
             "scanner",
-            {self._node.meters.scanner_label(scanner): at for scanner, at in scanners},
+            {self._node.meters.scanner_label(scanner): at for scanner, at in scanners if at},
         )
 
     def _outbox(self) -> Iterator[GaugeMetricFamily]:

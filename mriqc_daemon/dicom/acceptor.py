@@ -8,7 +8,7 @@ module that reaches into pynetdicom, and the reason its version range is narrow.
 import socket
 import struct
 from collections.abc import Callable, Iterator
-from io import BytesIO
+from io import BufferedReader, BytesIO
 from typing import Any
 
 from pynetdicom import AE, _config
@@ -38,7 +38,7 @@ class ProtocolError(Exception):
 class Acceptor:
     def __init__(self, ae: AE, connection: socket.socket) -> None:
         self._connection = connection
-        self._reader = connection.makefile("rb", buffering=1 << 16)
+        self._reader = BufferedReader(connection.makefile("rb", buffering=0), 1 << 16)
         self._association = association = Association(ae, "acceptor")
         self._dul = association.dul
         association.set_socket(AssociationSocket(association, client_socket=connection))
@@ -97,7 +97,7 @@ class Acceptor:
                 yield request, context
 
     def respond(self, request: C_STORE | C_ECHO, status: int, comment: str | None = None) -> None:
-        response = type(request)()
+        response: Any = type(request)()
         response.MessageIDBeingRespondedTo = request.MessageID or 0
         response.AffectedSOPClassUID = request.AffectedSOPClassUID
         if isinstance(request, C_STORE):

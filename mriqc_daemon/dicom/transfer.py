@@ -20,7 +20,7 @@ class Transfer:
     """A large object waits in a file with no name, so an abort leaves nothing behind."""
 
     def __init__(self, spool_folder: Path) -> None:
-        self._spool = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=spool_folder)  # noqa: SIM115
+        self._spool = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(spool_folder))  # noqa: SIM115
         self._failure: OSError | None = None
         self.size = 0
         self.sop_class_uid = ""

@@ -68,7 +68,7 @@ def read_instances(instances: Sequence[tuple[Path, str]]) -> Scan:
 
 def _contents(given: str) -> Iterator[tuple[str, Input | Envelope]]:
     unreadable: list[OSError] = []
-    for source in _files(given, unreadable.append):
+    for source in walk_files(given, unreadable.append):
         try:
             if source.lower().endswith(NIFTI_SUFFIXES):
                 yield source, Input(source, partial(read_nifti, Path(source)))
@@ -83,7 +83,7 @@ def _contents(given: str) -> Iterator[tuple[str, Input | Envelope]]:
         yield source, _unusable(source, f"It cannot be read: {problem.strerror}.")
 
 
-def _files(given: str, on_error: Callable[[OSError], None]) -> Iterator[str]:
+def walk_files(given: str, on_error: Callable[[OSError], None]) -> Iterator[str]:
     if Path(given).name.upper() == "DICOMDIR" and Path(given).is_file():
         given = str(Path(given).parent)
     if Path(given).is_file():

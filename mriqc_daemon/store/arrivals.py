@@ -111,7 +111,8 @@ def _scanner_id(db: Database, scanner: Scanner, now: float) -> int:
         ).fetchone()
         or db.execute(
             """INSERT INTO scanners
-            VALUES (NULL, :manufacturer, :model, :serial_number, :station_name, :now) RETURNING id""",
+            VALUES (NULL, :manufacturer, :model, :serial_number, :station_name, :now)
+            RETURNING id""",
             values,
         ).fetchone()
     )
