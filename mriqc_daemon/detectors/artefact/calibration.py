@@ -57,6 +57,9 @@ class Calibration:
             (float(np.median([s[0] for s in statistics])), *shipped.centres[1:]), shipped.scales
         )
 
+    def score(self, statistics: Numbers) -> float:
+        return float(((statistics - self.centres) / self.scales).max())
+
     def judge(self, inspection: Inspection) -> Judgement:
         scores = ((inspection.statistics - self.centres) / self.scales).reshape(2, -1).max(axis=0)
         behind = inspection.evidence - inspection.evidence.max(axis=0)
