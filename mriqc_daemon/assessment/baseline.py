@@ -3,9 +3,10 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import msgspec
 
@@ -51,14 +52,13 @@ class Baseline:
     profile: Profile
     tfc: Tfc
     icocc: Icocc
+    version: str
+    """A digest of the profile and the weights, which also reveals damage to either."""
 
-    @cached_property
-    def weights(self) -> tuple[bytes, bytes]:
-        return dump_weights(self.tfc), dump_weights(self.icocc)
-
-    @cached_property
-    def version(self) -> str:
-        return _digest(self.profile, self.weights)
+    @classmethod
+    def sealed(cls, profile: Profile, tfc: Tfc, icocc: Icocc) -> Self:
+        weights = dump_weights(tfc), dump_weights(icocc)
+        return cls(profile, tfc, icocc, _digest(msgspec.json.encode(profile), weights))
 
     @property
     def label(self) -> str:
@@ -74,8 +74,7 @@ class _Header:
 @dataclass(frozen=True)
 class _Manifest(_Header):
     version: str
-    """A digest of the profile and the weights, which also reveals damage to either."""
-    profile: Profile
+    profile: msgspec.Raw
 
 
 def check_destination(folder: Path) -> None:
@@ -89,8 +88,9 @@ def check_destination(folder: Path) -> None:
 def save_baseline(baseline: Baseline, folder: Path) -> None:
     """The folder appears whole or not at all, replacing any baseline that was there."""
     check_destination(folder)
-    manifest = msgspec.json.encode(_Manifest(FORMAT, baseline.version, baseline.profile))
-    files = dict(zip(WEIGHTS, baseline.weights, strict=True))
+    profile = msgspec.Raw(msgspec.json.encode(baseline.profile))
+    manifest = msgspec.json.encode(_Manifest(FORMAT, baseline.version, profile))
+    files = dict(zip(WEIGHTS, map(dump_weights, (baseline.tfc, baseline.icocc)), strict=True))
     files[MANIFEST] = msgspec.json.format(manifest) + b"\n"
     try:
         _replace_folder(folder.resolve(), files)
@@ -101,33 +101,38 @@ def save_baseline(baseline: Baseline, folder: Path) -> None:
 def read_baseline(folder: Path, device: str) -> Baseline:
     if not (folder / MANIFEST).is_file():
         raise UserError(f"{folder} is not a baseline: it has no {MANIFEST}.")
+    manifest, weights = _read_files(folder)
     try:
-        profile, weights = _read_files(folder)
+        profile = msgspec.json.decode(manifest.profile, type=Profile)
         tfc, icocc = Tfc(profile.tfc_settings), Icocc(profile.icocc_settings)
         load_weights(tfc, weights[0])
         load_weights(icocc, weights[1])
+    except (ValueError, msgspec.DecodeError) as error:
+        raise UserError(
+            f"The baseline in {folder} does not fit this version; train it again."
+        ) from error
+    return Baseline(profile, tfc.to(device), icocc.to(device), manifest.version)
+
+
+def _read_files(folder: Path) -> tuple[_Manifest, list[bytes]]:
+    try:
+        text = (folder / MANIFEST).read_bytes()
+        if msgspec.json.decode(text, type=_Header).format > FORMAT:
+            raise UserError(f"The baseline in {folder} is in a newer format; upgrade mriqc-daemon.")
+        manifest = msgspec.json.decode(text, type=_Manifest)
+        weights = [(folder / name).read_bytes() for name in WEIGHTS]
     except OSError as error:
         raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from error
     except (ValueError, msgspec.DecodeError) as error:
         raise UserError(f"The baseline in {folder} is damaged: {error}.") from error
-    return Baseline(profile, tfc.to(device), icocc.to(device))
+    if _digest(bytes(manifest.profile), weights) != manifest.version:
+        raise UserError(f"The baseline in {folder} is damaged: it changed after it was trained.")
+    return manifest, weights
 
 
-def _read_files(folder: Path) -> tuple[Profile, tuple[bytes, ...]]:
-    text = (folder / MANIFEST).read_bytes()
-    if msgspec.json.decode(text, type=_Header).format > FORMAT:
-        raise UserError(f"The baseline in {folder} is in a newer format; upgrade mriqc-daemon.")
-    manifest = msgspec.json.decode(text, type=_Manifest)
-    weights = tuple((folder / name).read_bytes() for name in WEIGHTS)
-    if _digest(manifest.profile, weights) != manifest.version:
-        raise ValueError("its files have changed since it was trained")
-    return manifest.profile, weights
-
-
-def _digest(profile: Profile, weights: tuple[bytes, ...]) -> str:
-    # A trip through JSON makes each number the type that the profile declares.
-    stable = msgspec.json.decode(msgspec.json.encode(profile), type=Profile)
-    return hashlib.sha256(b"".join([msgspec.json.encode(stable), *weights])).hexdigest()[:12]
+def _digest(profile: bytes, weights: Iterable[bytes]) -> str:
+    compact = msgspec.json.format(profile, indent=-1)  # so that line endings do not matter
+    return hashlib.sha256(b"".join([compact, *weights])).hexdigest()[:12]
 
 
 def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:

@@ -22,6 +22,8 @@ class Scale:
     offset: float
     """Shortfalls well below this are all alike."""
     least_spread: float
+    """Good series score much alike, but for the odd large or off-centre patient whom a small
+    sample misses. This keeps the threshold beyond such patients."""
 
     def oddness(self, scores: ArrayLike) -> np.ndarray:
         return np.log(self.best + self.offset - np.asarray(scores))
@@ -30,8 +32,8 @@ class Scale:
         return self.best + self.offset - float(np.exp(oddness))
 
 
-TFC_SCALE = Scale(best=256, offset=32, least_spread=0.15)
-ICOCC_SCALE = Scale(best=0, offset=8, least_spread=0.3)
+TFC_SCALE = Scale(best=256.0, offset=32.0, least_spread=0.29)
+ICOCC_SCALE = Scale(best=0.0, offset=8.0, least_spread=0.55)
 
 
 @dataclass(frozen=True)

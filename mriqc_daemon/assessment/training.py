@@ -23,7 +23,7 @@ from mriqc_daemon.records.errors import UserError
 FEWEST_SERIES = 20
 FEWEST_PATIENTS = 10
 FOLDS = 3
-OUTLIER_RATE = 0.02
+OUTLIER_RATE = 0.005
 """A series beyond the threshold for this rate is left out of the final training."""
 
 
@@ -77,7 +77,7 @@ def build_baseline(
         icocc=icocc,
         artefact=artefact,
     )
-    return Baseline(profile, *train(usual))
+    return Baseline.sealed(profile, *train(usual))
 
 
 def patient_folds(patients: Sequence[str], seed: int) -> NDArray[np.int64]:

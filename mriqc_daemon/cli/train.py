@@ -30,11 +30,13 @@ def train(paths: tuple[str, ...], out: Path, seed: int, device: str) -> None:
     from mriqc_daemon.assessment.training import Recipe, build_baseline, require_enough
     from mriqc_daemon.assessment.verdict import Assessor
     from mriqc_daemon.cli.progress import progress_bar
+    from mriqc_daemon.logs import silence_libraries
     from mriqc_daemon.pipeline.inputs import find_inputs
 
     if missing := [path for path in paths if not Path(path).exists()]:
         raise UserError(f"{missing[0]}: No such file or folder.")
     check_destination(out)
+    silence_libraries()
     inputs = list(find_inputs(paths))
     assessor = Assessor(device)
     with progress_bar("Reading") as show:
@@ -56,13 +58,15 @@ def train(paths: tuple[str, ...], out: Path, seed: int, device: str) -> None:
 def _references(
     inputs: "list[Input]", assessor: "Assessor", show: Callable[[float], None]
 ) -> "list[Reference]":
+    from mriqc_daemon.logs import printable
+
     references = []
     for done, (each, patient) in enumerate(zip(inputs, _patients(inputs), strict=True), 1):
         try:
             references.append(assessor.reference(each.read(), patient))
         except UserError as error:
             series = f" (series {each.series_number})" if each.series_number else ""
-            click.echo(f"Left out {each.source}{series}: {error}", err=True)
+            click.echo(printable(f"Left out {each.source}{series}: {error}"), err=True)
         show(done / len(inputs))
     return references
 

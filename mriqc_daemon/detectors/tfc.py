@@ -23,8 +23,6 @@ AUGMENTATIONS = 25
 NEAR_DEVIATIONS = 2.0
 DEVIATION_FLOOR = 0.1
 """As a share of the mean deviation, so that a value that never varies is not judged on rounding."""
-POOL_SAMPLE = 512
-"""How many of the augmented volumes give the mean and deviation."""
 
 # The largest turn (radians), shifts (half fields of view), and changes of size and gain.
 AUGMENTATION_RANGES = torch.tensor([math.radians(5), 0.02, 0.02, 0.2, 0.1])
@@ -36,6 +34,8 @@ class TfcSettings:
     loss: Literal["mse", "ssim"] = "mse"
     width: int = 16
     schedule: Schedule = field(default=Schedule(steps=80, batch=4, learning_rate=3e-3))
+    pool_sample: int = 512
+    """How many of the augmented volumes give the mean and deviation."""
 
 
 def augment(images: Tensor, changes: Tensor) -> Tensor:
@@ -102,7 +102,7 @@ class Tfc(nn.Module):
             changes = (2 * torch.rand(pool, len(AUGMENTATION_RANGES)) - 1) * AUGMENTATION_RANGES
             changes[::AUGMENTATIONS] = 0
             minimise(self, lambda picks: loss(augmented(picks)), pool, settings.schedule, tick)
-            sample = torch.randperm(pool)[:POOL_SAMPLE].split(8)
+            sample = torch.randperm(pool)[: settings.pool_sample].split(8)
         with torch.no_grad():
             codes = torch.cat([self.encoder(augmented(picks)).flatten(1) for picks in sample])
         deviation, self.mean = torch.std_mean(codes, 0)

@@ -24,7 +24,7 @@ def test_the_code_is_16_by_16_and_decodes_to_the_input_size(side):
 @pytest.mark.parametrize("loss", ["mse", "ssim"])
 def test_training_improves_the_reconstruction(loss):
     images = thumbnails([0])
-    tfc = Tfc(TfcSettings(loss=loss, width=8, schedule=Schedule(30, 1, 1e-2)))
+    tfc = Tfc(TfcSettings(loss=loss, width=8, schedule=Schedule(40, 1, 5e-3)))
 
     def error():
         return np.abs(

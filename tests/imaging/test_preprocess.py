@@ -6,21 +6,9 @@ from scipy.spatial.transform import Rotation
 
 from mriqc_daemon.imaging.preprocess import canonical, reorientation, spread_slices, thumbnail
 from mriqc_daemon.imaging.volume import Volume
-from tests.support.volumes import axial, head
+from tests.support.volumes import axial, head, restored
 
 storages = st.tuples(st.booleans(), st.sets(st.integers(0, 2)))
-
-
-def restored(volume, transposed, flipped):
-    """The same anatomy, stored another way."""
-    voxels, affine = volume.voxels, volume.affine.copy()
-    for axis in flipped:
-        voxels = np.flip(voxels, axis)
-        affine[:, 3] += affine[:, axis] * (voxels.shape[axis] - 1)
-        affine[:, axis] *= -1
-    if transposed:
-        voxels, affine = voxels.swapaxes(1, 2), affine[:, [0, 2, 1, 3]]
-    return Volume(voxels, affine)
 
 
 @given(storages, st.integers(0, 1000))

@@ -33,6 +33,18 @@ def with_noise(volume, sigma, rng):
     return Volume(np.hypot(volume.voxels + real, imaginary).astype(np.float32), volume.affine)
 
 
+def restored(volume, transposed, flipped):
+    """The same anatomy, stored another way."""
+    voxels, affine = volume.voxels, volume.affine.copy()
+    for axis in flipped:
+        voxels = np.flip(voxels, axis)
+        affine[:, 3] += affine[:, axis] * (voxels.shape[axis] - 1)
+        affine[:, axis] *= -1
+    if transposed:
+        voxels, affine = voxels.swapaxes(1, 2), affine[:, [0, 2, 1, 3]]
+    return Volume(voxels, affine)
+
+
 def scan_of(*volumes, **fields):
     """One stack, whose images are numbered from 1 through all its volumes."""
     slices, rows, cols = volumes[0].voxels.shape

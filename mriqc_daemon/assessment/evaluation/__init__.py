@@ -1,0 +1,1 @@
+"""How well verdicts agree with a site's own labels."""
