@@ -31,7 +31,8 @@ def character_set(declared: bytes, text: bytes) -> tuple[str, ...]:
     """
     spelt = (_letters_and_digits(term) for term in declared[:256].decode("latin-1").split("\\"))
     terms = [_TERMS[term] for term in spelt if term in _TERMS]
-    terms = terms or [term for escape, term in _ESCAPES.items() if escape in text] or [_UNICODE]
+    terms = terms or [term for escape, term in _ESCAPES.items() if escape in text]
+    terms = terms or [_LATIN_1 if text.isascii() else _UNICODE]
     if terms[0] == _UNICODE and text.decode(errors="ignore").encode() != text:
         return (_LATIN_1,)
     if terms[0] in _MULTI_BYTE:

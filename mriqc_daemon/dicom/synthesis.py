@@ -125,7 +125,8 @@ def _decimals(numbers: ArrayLike) -> list[str]:
 
 def _instance(attributes: dict[str, object]) -> Dataset:
     instance = Dataset()
-    instance.update(attributes)
+    for keyword, value in attributes.items():
+        setattr(instance, keyword, value)
     instance["PixelData"].VR = "OW"
     instance.preamble = bytes(128)
     instance.file_meta = FileMetaDataset()

@@ -27,9 +27,11 @@ class ReportIdentity:
     created: datetime
     """With its time zone."""
     predecessor_uids: tuple[str, ...] = ()
-    """The earlier reports in that series that this one supersedes."""
+    """The earlier reports in the same study that this one supersedes."""
     images: tuple[ImageReference, ...] = ()
     """Every instance received."""
     review: Review | None = None
     notes: tuple[str, ...] = ()
     """Remarks that are no part of the verdict, such as protocol deviations."""
+    predecessor_series_uids: tuple[str, ...] = ()
+    """The series of each predecessor, where that is not this report's own."""

@@ -21,7 +21,7 @@ from mriqc_daemon.records.verdict import (
 from tests.support.tools import tool
 
 # What it says of legal character sets that it cannot check.
-DSRDUMP_LIMITS = ("The VR checker does not support", "unsupported SpecificCharacterSet (\\ISO 2022")
+DSRDUMP_LIMITS = ("The VR checker does not support", "ISO 2022 IR")
 DETECTORS = Detectors(
     DetectorScore(231, 212.5, False), DetectorScore(-1 / 3, -40, True), DetectorScore(5, 3, True)
 )

@@ -1,6 +1,8 @@
 """Series to assemble: the real ones in a folder, and small made-up ones."""
 
+import math
 import struct
+import subprocess
 from collections import defaultdict
 from copy import deepcopy
 
@@ -8,9 +10,11 @@ import numpy as np
 from pydicom import Dataset, dcmread, uid
 from pydicom.datadict import dictionary_VR
 from pydicom.tag import Tag
+from scipy.spatial.transform import Rotation
 
 from mriqc_daemon.dicom.synthesis import mr_series
 from mriqc_daemon.imaging.volume import Volume
+from tests.support.tools import tool
 
 AXIAL = np.array([[0, 0, 2, -10], [0, 1, 0, -20], [4, 0, 0, 30], [0, 0, 0, 1]], float)
 
@@ -90,3 +94,39 @@ def enhanced(instances, **attributes):
     merged.PixelData = b"".join(each.PixelData for each in instances)
     merged.update(attributes)
     return merged
+
+
+def mosaic(instances, **attributes):
+    """The slices of `classic` as one Siemens mosaic that has lost its private attributes."""
+    tiled, across = deepcopy(instances[0]), math.ceil(math.sqrt(len(instances)))
+    tiles = np.zeros((across**2, 32, 40), "<u2")
+    tiles[: len(instances)] = [each.pixel_array for each in instances]
+    tiled.PixelData = tiles.reshape(across, across, 32, 40).swapaxes(1, 2).tobytes()
+    tiled.Rows, tiled.Columns = 32 * across, 40 * across
+    along_row, along_column = np.reshape(tiled.ImageOrientationPatient, (2, 3))
+    margin = (along_row * 40 * 2 + along_column * 32) * (across - 1) / 2
+    tiled.ImagePositionPatient = (tiled.ImagePositionPatient - margin).tolist()
+    tiled.ImageType = ["ORIGINAL", "PRIMARY", "M", "MOSAIC"]
+    tiled.AcquisitionMatrix = [40, 0, 0, 32]
+    tiled.update(attributes)
+    return tiled
+
+
+def compressed(path, program):
+    """The file, compressed in place by that DCMTK program."""
+    subprocess.run([tool(program), path, path.with_name("compressed")], check=True)
+    return path.with_name("compressed").replace(path)
+
+
+def shifted(affine, slices):
+    """Moved along its stack by that many slices."""
+    moved = affine.copy()
+    moved[:, 3] += slices * affine[:, 0]
+    return moved
+
+
+def turned(degrees, axis="x"):
+    """`AXIAL`, rotated about one of the patient's axes."""
+    rotation = np.eye(4)
+    rotation[:3, :3] = Rotation.from_euler(axis, degrees, degrees=True).as_matrix()
+    return rotation @ AXIAL

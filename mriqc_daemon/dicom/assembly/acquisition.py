@@ -1,5 +1,6 @@
 """Reads how a series was acquired from classic or Enhanced attributes."""
 
+import re
 from datetime import datetime
 
 import numpy as np
@@ -164,7 +165,7 @@ def _acquired_at(header: Header) -> datetime | None:
         for event in ("Acquisition", "Series", "Content")
     ]
     for moment in moments:
-        if len(moment) >= len("YYYYMMDDHHMM"):
+        if re.match(r"(19[89]|20\d)\d{9}", moment):  # anonymisers write the year 1
             has_offset = "+" in moment or "-" in moment
             try:
                 found = DT(moment if has_offset else moment + header.code("TimezoneOffsetFromUTC"))

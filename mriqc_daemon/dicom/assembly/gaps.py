@@ -3,23 +3,26 @@
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from itertools import pairwise
-from statistics import median_low
+from statistics import fmean, median_low
 
 from mriqc_daemon.dicom.assembly.frames import Frame, Instance
+from mriqc_daemon.dicom.assembly.header import Header
 from mriqc_daemon.dicom.assembly.roles import Role
 from mriqc_daemon.dicom.assembly.stacks import FrameStack, Slices, grouped
+from mriqc_daemon.dicom.assembly.vendors import planned_slices
 from mriqc_daemon.records.verdict import Finding, FindingKind
 
 _WHOLE_STEPS_WITHIN = 0.06
 
 
 def find_gaps(
-    stacks: Sequence[FrameStack], instances: Collection[Instance], planned_slices: int | None
+    stacks: Sequence[FrameStack], instances: Collection[Instance], header: Header
 ) -> list[Finding]:
     """One finding for each volume that lacks slices, naming the slices on either side."""
-    found_slices = sum(len(stack.depths) for stack in stacks)
+    found = sum(len(stack.depths) for stack in stacks)
+    planned = planned_slices(header, found)
     # One slice on its own was picked out by someone, rather than left over from a transfer.
-    is_short = planned_slices is not None and 1 < found_slices < planned_slices
+    is_short = planned is not None and 1 < found < planned
     all_numbered = _numbered_without_a_break(instances)
     findings = []
     for stack_index, stack in enumerate(stacks):
@@ -28,7 +31,7 @@ def find_gaps(
             if volume[0].role > Role.PHASE:
                 continue
             edges = _beside_absent_levels(stack, volume, expected)
-            if planned_slices != found_slices:
+            if planned != found:
                 edges |= _beside_holes(stack, volume, all_numbered)
             if edges:
                 findings.append(incomplete(stack_index, volume_index, volume, edges))
@@ -107,14 +110,14 @@ def _whole_steps(distances: list[float]) -> list[int]:
         return []
 
     def in_units_of(step: float) -> list[int]:
+        # The mean, since an error from rounded positions would grow with the width of a hole.
+        step = fmean(d for d in distances if abs(d / step - 1) < _WHOLE_STEPS_WITHIN)
         ratios = (distance / step for distance in distances)
         return [round(r) if abs(r - round(r)) < _WHOLE_STEPS_WITHIN else 0 for r in ratios]
 
-    smallest, usual = min(distances), median_low(distances)
-    # When most slices are missing, the usual distance is itself a hole.
-    if usual > 1.5 * smallest and all(steps := in_units_of(smallest)):
-        return steps if steps.count(1) > 1 else in_units_of(usual)
-    return in_units_of(usual)
+    # The smallest comes first: when most slices are missing, the usual distance is itself a hole.
+    steps = in_units_of(min(distances))
+    return steps if all(steps) else in_units_of(median_low(distances))
 
 
 def _count(frame: Frame) -> int:

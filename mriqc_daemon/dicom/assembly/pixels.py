@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from pydicom import uid
 from pydicom.encaps import encapsulate, generate_frames
 from pydicom.pixels.decoders.base import get_decoder
-from pydicom.pixels.utils import _get_jpg_parameters
 
+from mriqc_daemon.dicom.assembly.codestream import END_OF_IMAGE, vetted
 from mriqc_daemon.dicom.assembly.elements import UNDEFINED_LENGTH, Content, Skim, read_content
 from mriqc_daemon.dicom.assembly.header import Header
 from mriqc_daemon.dicom.limits import MAX_DECODED_VOLUME_BYTES, MAX_FRAMES_PER_OBJECT, MIB
@@ -23,7 +23,7 @@ from mriqc_daemon.records.errors import UserError
 
 Stored = NDArray[np.integer[Any]]
 
-# GDCM can abort the process on corrupt data, so it gets only what nothing else decodes.
+# GDCM takes corrupt data worst, so it gets only what nothing else decodes.
 _PLUGINS = {
     uid.RLELossless: "pydicom",
     uid.JPEGLSLossless: "pyjpegls",
@@ -31,12 +31,10 @@ _PLUGINS = {
     uid.JPEG2000Lossless: "pillow",
     uid.JPEG2000: "pillow",
     uid.JPEGBaseline8Bit: "pillow",
-    uid.JPEGExtended12Bit: "gdcm",
     uid.JPEGLossless: "gdcm",
     uid.JPEGLosslessSV1: "gdcm",
 }
-_JPEG_2000_START = b"\xff\x4f\xff\x51"
-_END_OF_IMAGE = b"\xff\xd9"
+_END_OF_FRAGMENTS = b"\xfe\xff\xdd\xe0"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,21 +78,22 @@ class PixelData:
         return stored.reshape(self.rows, self.cols)
 
     def _decompressed(self, frame: bytes, codec: uid.UID) -> Stored:
-        # A decoder allocates what the code stream asks for, whatever the header said.
-        if codec != uid.RLELossless and _coded_shape(frame) != (self.rows, self.cols, 1):
-            raise ValueError("The code stream is not of the declared size.")
+        bits = 8 * self.dtype.itemsize
+        if codec != uid.RLELossless:
+            frame = vetted(frame, self.rows, self.cols, bits)
+        layout: dict[str, Any] = {
+            "rows": self.rows,
+            "columns": self.cols,
+            "number_of_frames": 1,
+            "samples_per_pixel": 1,
+            "photometric_interpretation": "MONOCHROME2",
+            "bits_allocated": bits,
+            "bits_stored": self.bits_stored,
+            "pixel_representation": int(self.dtype.kind == "i"),
+        }
         with warnings.catch_warnings(action="ignore"):
             stored, _ = get_decoder(codec).as_array(
-                encapsulate([frame]),
-                decoding_plugin=_PLUGINS[codec],
-                rows=self.rows,
-                columns=self.cols,
-                number_of_frames=1,
-                samples_per_pixel=1,
-                photometric_interpretation="MONOCHROME2",
-                bits_allocated=8 * self.dtype.itemsize,
-                bits_stored=self.bits_stored,
-                pixel_representation=int(self.dtype.kind == "i"),
+                encapsulate([frame]), decoding_plugin=_PLUGINS[codec], **layout
             )
         return stored
 
@@ -147,8 +146,8 @@ def _intact_encoded(skimmed: Skim, frames: int) -> int:
     count, last = 0, b""
     for frame in islice(_encoded_frames(skimmed.content, skimmed.pixel_offset, frames), frames):
         count, last = count + 1, frame
-    closed = skimmed.content.rfind(b"\xfe\xff\xdd\xe0", skimmed.pixel_offset) >= 0
-    return count if closed or _END_OF_IMAGE in last[-3:] else max(count - 1, 0)
+    closed = skimmed.content.rfind(_END_OF_FRAGMENTS, skimmed.pixel_offset) >= 0
+    return count if closed or END_OF_IMAGE in last[-3:] else max(count - 1, 0)
 
 
 def _encoded_frames(content: Content, offset: int, frames: int) -> Iterator[bytes]:
@@ -157,15 +156,3 @@ def _encoded_frames(content: Content, offset: int, frames: int) -> Iterator[byte
     stream = cast(BinaryIO, content)
     with suppress(ValueError, struct.error):
         yield from generate_frames(stream, number_of_frames=frames)
-
-
-def _coded_shape(frame: bytes) -> tuple[int, int, int] | None:
-    """Rows, columns and components according to a JPEG, JPEG-LS or JPEG 2000 code stream."""
-    if _END_OF_IMAGE not in frame[-16:]:
-        return None  # JPEG decoders make up the rest of a frame that is cut short
-    if frame.startswith(b"\xff\xd8"):
-        found: dict[str, Any] = _get_jpg_parameters(frame)
-        return found.get("height", 0), found.get("width", 0), found.get("components", 0)
-    at = frame.index(_JPEG_2000_START) + 8
-    right, bottom, left, top, components = struct.unpack_from(">4L16xH", frame, at)
-    return bottom - top, right - left, components

@@ -12,7 +12,6 @@ from mriqc_daemon.dicom.assembly.gaps import find_gaps, incomplete
 from mriqc_daemon.dicom.assembly.pixels import check_decoded_size
 from mriqc_daemon.dicom.assembly.roles import Role
 from mriqc_daemon.dicom.assembly.stacks import Slices, sort_into_stacks
-from mriqc_daemon.dicom.assembly.vendors import planned_slices
 from mriqc_daemon.dicom.assembly.voxels import load_volume
 from mriqc_daemon.dicom.limits import MAX_FRAMES_PER_SERIES, MAX_INSTANCES_PER_SERIES
 from mriqc_daemon.imaging.scan import Scan, ScanVolume, spread_sample
@@ -40,7 +39,7 @@ def read_series(paths: Sequence[Path]) -> Scan:
         return Scan(summaries, (), acquisition, exempt=exempt)
 
     instances = {frame.instance for frame in frames}
-    gaps = find_gaps(stacks, instances, planned_slices(header))
+    gaps = find_gaps(stacks, instances, header)
     has_unplaced = any(frame.role is Role.MAGNITUDE and not frame.is_placed for frame in frames)
     if not gaps and (unusable or has_unplaced or _lacks_frames(instances)):
         gaps = [incomplete(stack_index, volume_index, leading, ())]
@@ -48,7 +47,7 @@ def read_series(paths: Sequence[Path]) -> Scan:
         stacks=summaries,
         volumes=tuple(_scan_volume(*volume) for volume in spread_sample(volumes)),
         acquisition=acquisition,
-        gaps=tuple(gaps),
+        gaps=spread_sample(gaps),
         needs_baseline=triage.baseline_need(placed, header),
     )
 

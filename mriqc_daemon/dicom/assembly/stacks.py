@@ -63,7 +63,8 @@ def sort_into_stacks(frames: Iterable[Frame]) -> list[FrameStack]:
 def slice_normal(frame: Frame) -> NDArray[np.float64]:
     a, b, c, d, e, f = frame.orientation
     normal = np.array([b * f - c * e, c * d - a * f, a * e - b * d])
-    return normal / float(np.linalg.norm(normal))
+    normal /= np.linalg.norm(normal)
+    return normal
 
 
 def grouped(frames: Iterable[Frame], key: Callable[[Frame], T]) -> dict[T, list[Frame]]:
@@ -102,8 +103,23 @@ def _stack(frames: list[Frame]) -> FrameStack:
         tuple(sorted(volume, key=levels.__getitem__))
         for volume in _split(frames, levels, _SEPARATORS)
     ]
+    volumes = _without_stray_duplicates(volumes, levels)
     level_depths = np.bincount(found, depths) / np.bincount(found)
     return FrameStack(tuple(volumes), levels, tuple(level_depths.tolist()))
+
+
+def _without_stray_duplicates(volumes: list[Slices], levels: dict[Frame, int]) -> list[Slices]:
+    """A few images sent again under new UIDs are no volume with all the rest missing."""
+    most = max(map(len, volumes))
+    if all(len(volume) == most for volume in volumes):
+        return volumes
+
+    def likeness(frame: Frame) -> tuple[Any, ...]:
+        return levels[frame], frame.instance.number, frame.index, frame.timing, frame.image_type
+
+    whole = (frame for volume in volumes if len(volume) == most for frame in volume)
+    originals = {likeness(frame) for frame in whole if frame.instance.number is not None}
+    return [v for v in volumes if len(v) == most or not originals.issuperset(map(likeness, v))]
 
 
 def _mosaic_levels(frames: list[Frame], depths: NDArray[np.float64]) -> list[int] | None:
@@ -114,7 +130,7 @@ def _mosaic_levels(frames: list[Frame], depths: NDArray[np.float64]) -> list[int
     if len(sizes) > 1:
         return None
     levels = np.empty(len(frames), int)
-    order = np.lexsort((depths, [id(frame.instance) for frame in frames]))
+    order = np.lexsort((depths, np.array([id(frame.instance) for frame in frames])))
     levels[order] = np.arange(len(frames)) % sizes.pop()
     return [int(level) for level in levels]
 
@@ -181,9 +197,10 @@ def _split_by_number(
     slices = len(by_level)
     if len(frames) < slices * copies:
         # A missing copy would shift those after it, but their numbers still say where they belong.
-        first = frames[0].instance.number or 0
-        for volume_of in (lambda offset: offset // slices, lambda offset: offset % copies):
-            numbered = {frame: volume_of((frame.instance.number or 0) - first) for frame in frames}
+        numbers = np.array([frame.instance.number or 0 for frame in frames])
+        offsets = numbers - (1 if numbers.max() <= slices * copies else numbers.min())
+        for volume_of in (offsets // slices, offsets % copies):
+            numbered = dict(zip(frames, volume_of.tolist(), strict=True))
             if len(parts := _parts(frames, levels, copies, numbered.__getitem__)) == copies:
                 return parts
     volumes: list[list[Frame]] = [[] for _ in range(copies)]

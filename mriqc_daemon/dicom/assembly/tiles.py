@@ -33,32 +33,32 @@ def tiles_of(header: Header, pixels: PixelData) -> list[tuple[Tile, Header]]:
         positions = [own.numbers("ImagePositionPatient") for own in headers]
         tiles = _cut(pixels, math.ceil(len(items) / across), across, positions)
         return list(zip(tiles, headers, strict=True))
-    count = header.integer(vendors.SIEMENS_MOSAIC_TILES) or int(
+    if "MOSAIC" in header.codes("ImageType") or _stated_tiles(header) > 1:
+        return [(tile, header) for tile in _mosaic(vendors.with_siemens_creators(header), pixels)]
+    return []
+
+
+def _stated_tiles(header: Header) -> int:
+    return header.integer(vendors.SIEMENS_MOSAIC_TILES) or int(
         sum(vendors.csa_numbers(header, b"NumberOfImagesInMosaic", 1))
     )
-    if count > 1 or "MOSAIC" in header.codes("ImageType"):
-        return [(tile, header) for tile in _mosaic(header, pixels, count)]
-    return []
 
 
 def _cut(
     pixels: PixelData, down: int, across: int, positions: list[tuple[float, ...]]
 ) -> list[Tile]:
-    if not _fits(pixels, down, across):
-        raise UserError("A tiled image does not divide into the slices that its header names.")
     rows, cols = pixels.rows // down, pixels.cols // across
+    if not (rows and cols):
+        raise UserError("A tiled image is too small for the slices that its header names.")
     return [
         Tile(index // across * rows, index % across * cols, rows, cols, position)
         for index, position in enumerate(positions)
     ]
 
 
-def _fits(pixels: PixelData, down: int, across: int) -> bool:
-    return 0 < across <= _MAX_TILES_ACROSS and not (pixels.rows % down or pixels.cols % across)
-
-
-def _mosaic(header: Header, pixels: PixelData, count: int) -> list[Tile]:
+def _mosaic(header: Header, pixels: PixelData) -> list[Tile]:
     """The header places the whole mosaic, as if it were one slice centred on the first tile."""
+    count = _stated_tiles(header) or vendors.siemens_slices(header) or 0
     if not 0 < count <= _MAX_TILES_ACROSS**2:
         count = _count_tiles(header, pixels)
     across = math.ceil(math.sqrt(count))
@@ -78,9 +78,12 @@ def _mosaic(header: Header, pixels: PixelData, count: int) -> list[Tile]:
 
 def _slice_direction(header: Header, normal: NDArray[np.float64]) -> NDArray[np.float64]:
     """Unless told otherwise, Siemens tiles run to the left, the back or the head."""
-    stated = vendors.csa_numbers(header, b"SliceNormalVector", 3)
-    sense = np.dot(normal, stated) if any(stated) else normal[np.abs(normal).argmax()]
-    return -normal if sense < 0 else normal
+    if any(stated := vendors.csa_numbers(header, b"SliceNormalVector", 3)):
+        return -normal if np.dot(normal, stated) < 0 else normal
+    axis = int(np.abs(normal).argmax())
+    numbering = b"sSliceArray.ucImageNumb" + (b"Sag", b"Cor", b"Tra")[axis]
+    is_reversed = vendors.siemens_setting(header, numbering) == 1
+    return -normal if (normal[axis] < 0) != is_reversed else normal
 
 
 def _count_tiles(header: Header, pixels: PixelData) -> int:
@@ -88,7 +91,8 @@ def _count_tiles(header: Header, pixels: PixelData) -> int:
     matrix = header.numbers("AcquisitionMatrix")
     if len(matrix) == 4 and any(matrix[:2]):
         across = round(pixels.cols / matrix[0] if matrix[0] else pixels.rows / matrix[1])
-        if _fits(pixels, across, across) and not pixels.colour:
+        fits = 0 < across <= _MAX_TILES_ACROSS and pixels.rows % across == pixels.cols % across == 0
+        if fits and not pixels.colour:
             for _, stored in pixels.decode([0]):
                 grid = stored.reshape(across, pixels.rows // across, across, -1)
                 used = np.flatnonzero(grid.any(axis=(1, 3)))

@@ -31,8 +31,9 @@ _LOCALIZER_NAME = (
 _CALIBRATION_NAME = r"calibration|(asset|pure) ?cal|cal (head|body)|(sense|coil) ?ref|ref ?scan"
 _PROJECTION_NAME = r"\w?mips?|min ?ip|mnip|pjn"
 _MAP_NAME = (
-    r"[de]?adc|apparent diffusion|(col)?fa|fractional aniso\w*|\w*maps?|s?sub|subtract\w*"
-    r"|(r|rel)?(cbf|cbv|mtt)|ttp|tmax|ktrans|cerebral blood|fat ?frac\w*|r2 ?star|qsm"
+    r"[de]?adc|apparent diffusion|(col)?fa(?! \d)|fractional aniso\w*|\w*maps?"
+    r"|s?sub(?! \d)|subtract\w*|(r|rel)?(cbf|cbv|mtt)|ttp|tmax|ktrans|cerebral blood"
+    r"|fat ?frac\w*|r2 ?star|qsm"
 )
 _DIFFUSION_NAME = r"[de]?dwi?\d*|dti\d*|dki|dsi|diff|diffusion|dwi(se|tse|ssh)|tracew?|resolve"
 _ASL_NAME = r"(3d|p|c|pc|e)?asl\w*"

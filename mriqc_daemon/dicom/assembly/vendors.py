@@ -2,6 +2,7 @@
 
 import re
 import struct
+from dataclasses import replace
 
 from mriqc_daemon.dicom.assembly.header import Attribute, Header, Private
 
@@ -51,20 +52,34 @@ def csa_numbers(header: Header, name: bytes, count: int) -> tuple[float, ...]:
 def siemens_setting(header: Header, name: bytes) -> int | None:
     """A whole number from the protocol that Siemens embeds as text."""
     protocol = header.raw(_SIEMENS_CSA_SERIES) or header.raw(_SIEMENS_XA_PROTOCOL)
-    found = re.search(b"\n" + re.escape(name) + rb"[ \t]*=[ \t]*(\d{1,9})\b", protocol)
+    found = re.search(b"\n" + re.escape(name) + rb"[ \t]*=[ \t]*(?:0x)?(\d{1,9})\b", protocol)
     return int(found[1]) if found else None
 
 
-def planned_slices(header: Header) -> int | None:
+def with_siemens_creators(header: Header) -> Header:
+    """Some anonymisers keep private attributes but drop the creators that name them."""
+    usual = (SIEMENS_MOSAIC_TILES, _SIEMENS_CSA_IMAGE)
+    creators = {attribute.group << 16 | 0x10: attribute.creator for attribute in usual}
+    return replace(header, values=creators | header.values)
+
+
+def siemens_slices(header: Header) -> int | None:
+    """How many slices the embedded protocol has, unless it has several slabs."""
+    count = siemens_setting(header, b"sSliceArray.lSize")
+    if header.code("MRAcquisitionType") == "3D":
+        return siemens_setting(header, b"sKSpace.lImagesPerSlab") if count == 1 else None
+    return count
+
+
+def planned_slices(header: Header, found: int) -> int | None:
     """How many slice positions the series was planned with, where the header is sure of it."""
     if header.codes("ImageType")[:1] != ("ORIGINAL",):
         return None  # a reformat inherits the counts of its source
     if locations := header.integer(_GE_LOCATIONS):
-        # Either can be too large: one counts discarded slab ends, the other every volume.
-        return min(locations, header.integer("ImagesInAcquisition") or locations)
+        # Either can be too large: one counts a slab's discarded ends, the other every volume.
+        images = header.integer("ImagesInAcquisition") or locations
+        is_slab = header.code("MRAcquisitionType") == "3D" and images != locations
+        return None if is_slab and images % found == 0 else min(locations, images)
     if siemens_setting(header, b"sGroupArray.lSize") == 1:  # several groups may be several series
-        slices = siemens_setting(header, b"sSliceArray.lSize")
-        if header.code("MRAcquisitionType") == "2D":
-            return slices
-        return siemens_setting(header, b"sKSpace.lImagesPerSlab") if slices == 1 else None
+        return siemens_slices(header)
     return header.integer(_PHILIPS_SLICES)

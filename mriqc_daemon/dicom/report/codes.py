@@ -49,12 +49,12 @@ NO = Code("373067005", "SCT", "No")
 FINDING = Code("111052", "DCM", "Quality Finding")
 FINDINGS = {
     FindingKind.MOTION: Code("RID11423", "RADLEX", "Motion related artifact"),
-    FindingKind.GHOSTING: Code("RID11426", "RADLEX", "Ghost artifact"),
+    FindingKind.GHOSTING: Code("RID11426", "RADLEX", "Ghost"),
     FindingKind.NOISE: Code("130578", "DCM", "Poor SNR"),
     FindingKind.SPIKE: Code("111207", "DCM", "Image artifact(s)"),
     FindingKind.ZIPPER: Code("111207", "DCM", "Image artifact(s)"),
-    FindingKind.WRAP_AROUND: Code("RID11395", "RADLEX", "Phase wraparound"),
-    FindingKind.SIGNAL_LOSS: Code("RID11408", "RADLEX", "Non-uniform signal"),
+    FindingKind.WRAP_AROUND: Code("RID11395", "RADLEX", "Phase wraparound artifact"),
+    FindingKind.SIGNAL_LOSS: Code("RID11408", "RADLEX", "Non-uniform signal intensity artifact"),
     FindingKind.INCOMPLETE: Code("130576", "DCM", "Anatomy coverage incomplete"),
     FindingKind.BLANK: Code("111213", "DCM", "No image"),
     FindingKind.UNUSUAL: Code("111207", "DCM", "Image artifact(s)"),

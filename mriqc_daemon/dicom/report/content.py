@@ -38,7 +38,7 @@ class ContentTree:
             for v in self._verdict.volumes
         ]
         root = sr.ContainerContentItem(codes.MEASUREMENT_REPORT, False, template_id="1500")
-        root.ContentSequence = [
+        children = [
             sr.CodeContentItem(codes.LANGUAGE, codes.ENGLISH, _MODIFIER),
             sr.CodeContentItem(codes.OBSERVER_TYPE, codes.DEVICE, _CONTEXT),
             sr.UIDRefContentItem(codes.DEVICE_UID, derived_uid(PRODUCT), _CONTEXT),
@@ -46,7 +46,7 @@ class ContentTree:
             sr.CodeContentItem(codes.PROCEDURE_REPORTED, codes.MRI, _MODIFIER),
             _container(codes.MEASUREMENTS, groups),
         ]
-        return root
+        return _with_children(root, children)
 
     def _group(self, name: str, items: Iterable[sr.ContentItem]) -> sr.ContentItem:
         tracking_uid = derived_uid(self._identity.series_instance_uid, name)
@@ -77,12 +77,12 @@ class ContentTree:
     def _finding(self, finding: Finding) -> sr.ContentItem:
         item = sr.CodeContentItem(codes.FINDING, codes.FINDINGS[finding.kind], _CONTAINS)
         numbers = image_numbers(finding)
-        item.ContentSequence = [
+        children = [
             sr.CodeContentItem(codes.KIND, codes.KINDS[finding.kind], _MODIFIER),
             *([_text(codes.IMAGE_NUMBERS, numbers, _MODIFIER)] if numbers else []),
             *self._images(finding.images, "INFERRED FROM"),
         ]
-        return item
+        return _with_children(item, children)
 
     def _volume_items(self, volume: ScoredVolume) -> Iterator[sr.ContentItem]:
         threshold, measured = self._verdict.threshold, volume.measurements
@@ -131,9 +131,12 @@ def frames_by_instance(images: Iterable[ImageReference]) -> dict[tuple[str, str]
 def _container(
     name: Code, items: list[sr.ContentItem], template_id: str | None = None
 ) -> sr.ContentItem:
-    container = sr.ContainerContentItem(name, False, template_id, _CONTAINS)
-    container.ContentSequence = items
-    return container
+    return _with_children(sr.ContainerContentItem(name, False, template_id, _CONTAINS), items)
+
+
+def _with_children(item: sr.ContentItem, children: list[sr.ContentItem]) -> sr.ContentItem:
+    item.add_new("ContentSequence", "SQ", children)
+    return item
 
 
 def _text(name: Code, text: str, relationship: str = _CONTAINS) -> sr.ContentItem:

@@ -61,7 +61,8 @@ def read_header(header: bytes) -> Dataset:
     """What `report_header` encoded, with text that will be written back byte for byte."""
     encoded = read_dataset(BytesIO(header), is_implicit_VR=False, is_little_endian=True)
     source = Dataset()
-    source.add(encoded.pop("SpecificCharacterSet"))
+    source.SpecificCharacterSet = encoded.SpecificCharacterSet
+    del encoded.SpecificCharacterSet
     encodings = convert_encodings(source.SpecificCharacterSet)
     for tag, raw in encoded.items():
         source.add(_element(tag, (raw.value or b"").rstrip(b"\0 "), encodings))

@@ -4,8 +4,9 @@ highdicom makes the content items but not the document: its constructor rejects 
 sets, and warns with the patient's name.
 """
 
-from collections.abc import Iterable
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import chain, zip_longest
 
 from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset, validate_file_meta
@@ -37,12 +38,18 @@ def build_report(
     _identify(report, identity)
     report.update(ContentTree(verdict, outcome, identity, source_uid is not None).root())
 
-    cited = chain(*(part.images for part in (*verdict.volumes, *verdict.findings)))
-    if source_uid and (images := frames_by_instance(chain(identity.images, cited))):
-        report.CurrentRequestedProcedureEvidenceSequence = _references(report, source_uid, images)
+    cited = [volume.images for volume in verdict.volumes] + [f.images for f in verdict.findings]
+    if source_uid and (images := frames_by_instance(chain(identity.images, *cited))):
+        report.CurrentRequestedProcedureEvidenceSequence = _references(report, {source_uid: images})
     if identity.predecessor_uids:
-        earlier = [(report.SOPClassUID, each) for each in identity.predecessor_uids]
-        report.PredecessorDocumentsSequence = _references(report, report.SeriesInstanceUID, earlier)
+        earlier = defaultdict(list)
+        for instance_uid, series_uid in zip_longest(
+            identity.predecessor_uids,
+            identity.predecessor_series_uids,
+            fillvalue=identity.series_instance_uid,
+        ):
+            earlier[series_uid].append((report.SOPClassUID, instance_uid))
+        report.PredecessorDocumentsSequence = _references(report, earlier)
     return report
 
 
@@ -77,15 +84,17 @@ def _identify(report: Dataset, identity: ReportIdentity) -> None:
 
 
 def _references(
-    report: Dataset, series_uid: str, instances: Iterable[tuple[str, str]]
+    report: Dataset, instances_by_series: Mapping[str, Iterable[tuple[str, str]]]
 ) -> list[Dataset]:
-    """To instances of one series in the report's study (PS3.3 table C.17-3)."""
-    series = Dataset()
-    series.SeriesInstanceUID = series_uid
-    series.ReferencedSOPSequence = [_reference(*instance) for instance in instances]
+    """To instances, each a SOP class and instance UID, in the report's study (PS3.3 C.17.2.1)."""
     study = Dataset()
     study.add(report["StudyInstanceUID"])
-    study.ReferencedSeriesSequence = [series]
+    study.ReferencedSeriesSequence = []
+    for series_uid, instances in instances_by_series.items():
+        series = Dataset()
+        series.SeriesInstanceUID = series_uid
+        series.ReferencedSOPSequence = [_reference(*instance) for instance in instances]
+        study.ReferencedSeriesSequence.append(series)
     return [study]
 
 

@@ -129,6 +129,16 @@ def test_a_later_report_supersedes_with_any_outcome(paths, tmp_path, status, rev
     assert complaints(report) == []
 
 
+def test_predecessors_may_lie_in_series_of_their_own(paths, tmp_path):
+    earlier = {"predecessor_uids": ("1.1", "1.2"), "predecessor_series_uids": ("2.1", "2.2")}
+    report = written_report(paths[0], flagged(read_series(paths)), tmp_path, **earlier)
+    assert [
+        (series.SeriesInstanceUID, series.ReferencedSOPSequence[0].ReferencedSOPInstanceUID)
+        for series in report.PredecessorDocumentsSequence[0].ReferencedSeriesSequence
+    ] == [("2.1", "1.1"), ("2.2", "1.2")]
+    assert complaints(report) == []
+
+
 def test_a_flag_that_a_person_overruled_reads_as_usable(paths, tmp_path):
     verdict = flagged(read_series(paths))
     report = written_report(paths[0], verdict, tmp_path, review=Review.NOTHING_WRONG)
