@@ -10,6 +10,7 @@ from prometheus_client.registry import Collector
 
 from mriqc_daemon import __version__
 from mriqc_daemon.pipeline.node import Node
+from mriqc_daemon.pipeline.trends.metrics import TrendState
 from mriqc_daemon.store import outbox, scoring, series
 
 
@@ -17,6 +18,7 @@ def monitoring_pages(node: Node) -> Blueprint:
     pages = Blueprint("monitoring", __name__)
     registry = node.meters.registry
     registry.register(NodeState(node))
+    registry.register(TrendState(node.store, node.meters))
     ProcessCollector(namespace="mriqc", registry=registry)
 
     @pages.get("/metrics")

@@ -19,8 +19,16 @@ COMMANDS = (
     "train",
     "evaluate",
     "demo",
+    "backfill",
+    "drift",
+    "deviations",
+    "repeats",
     "retry",
     "erase",
+    "init",
+    "doctor",
+    "backup",
+    "restore",
 )
 
 

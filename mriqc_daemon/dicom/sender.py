@@ -1,14 +1,15 @@
 """Sends files to a destination by C-STORE."""
 
 import socket
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from pydicom.dataset import Dataset
-from pynetdicom import AE, evt
+from pynetdicom import AE, build_role, evt
 from pynetdicom.association import Association
+from pynetdicom.presentation import PresentationContext
 from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, code_to_category
 
 from mriqc_daemon.config.network import Destination
@@ -38,14 +39,22 @@ class Answer:
 
 @contextmanager
 def associated(
-    calling_ae_title: str, destination: Destination, sop_classes: Iterable[str]
+    calling_ae_title: str,
+    destination: Destination,
+    sop_classes: Iterable[str],
+    receiving: Sequence[PresentationContext] = (),
 ) -> Iterator[Association]:
-    """An association that is released afterwards: some archives only then keep what they got."""
+    """An association that is released afterwards: some archives only then keep what they got.
+
+    `receiving` are the storage contexts on which the peer may send in answer to a C-GET.
+    """
     ae = AE(calling_ae_title)
     ae.connection_timeout = min(CONNECT_TIMEOUT_S, destination.timeout_seconds)
     ae.acse_timeout = ae.dimse_timeout = ae.network_timeout = destination.timeout_seconds
     for sop_class in sop_classes:
         ae.add_requested_context(sop_class, list(REPORT_TRANSFER_SYNTAXES))
+    ae.requested_contexts = [*ae.requested_contexts, *receiving]
+    received_classes = {str(context.abstract_syntax) for context in receiving}
     opened = []
 
     def prepare_socket(event: evt.Event) -> None:
@@ -61,6 +70,7 @@ def associated(
             destination.port,
             ae_title=destination.ae_title,
             tls_args=(destination.tls.context(), destination.host) if destination.tls else None,
+            ext_neg=[build_role(sop_class, scp_role=True) for sop_class in received_classes],
             evt_handlers=[(evt.EVT_CONN_OPEN, prepare_socket)],
         )
     except OSError as error:

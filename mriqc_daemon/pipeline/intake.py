@@ -9,6 +9,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from sqlite_utils import Database
+
+from mriqc_daemon.config.trends import Phantoms
 from mriqc_daemon.dicom import limits
 from mriqc_daemon.dicom.admission import Refusal
 from mriqc_daemon.dicom.classes import MR_CLASSES
@@ -20,7 +23,7 @@ from mriqc_daemon.pipeline.meters import OTHER, ImageOutcome, Meters
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.identity import Envelope
 from mriqc_daemon.records.series import Origin
-from mriqc_daemon.store import arrivals, scoring
+from mriqc_daemon.store import arrivals, retention, scoring
 from mriqc_daemon.store.directory import Store
 from mriqc_daemon.store.files import write_durably
 
@@ -33,17 +36,25 @@ PAUSE_S = 0.3
 class Intake:
     """The listener's `Receiver`."""
 
-    def __init__(self, store: Store, disk: Disk, meters: Meters, on_due: Callable[[], None]):
+    def __init__(
+        self,
+        store: Store,
+        disk: Disk,
+        meters: Meters,
+        on_due: Callable[[], None],
+        phantoms: Phantoms = Phantoms(),
+    ):
         self._store = store
         self._disk = disk
         self._meters = meters
         self._on_due = on_due
+        self._phantoms = phantoms
         self.incidents = Incidents()
 
     def store(self, peer: Peer, transfer: Transfer) -> str | None:
         scanner, outcome = OTHER, ImageOutcome.UNREADABLE
         try:
-            envelope = _mr_envelope(transfer)
+            envelope = mr_envelope(transfer)
             if envelope is None:
                 outcome = ImageOutcome.NOT_MR
                 return None
@@ -81,6 +92,10 @@ class Intake:
     def _keep(self, peer: Peer, envelope: Envelope, transfer: Transfer) -> ImageOutcome:
         with self._store.read() as db:
             known = arrivals.look_up(db, envelope)
+        if known and known.backfilled:
+            # Before the file is written, so that backfill cannot clear it away with its own.
+            with self._store.write() as db:
+                known = _known_live(db, envelope)
         if known and not known.purged:
             if known.has_instance and known.same_identity and known.sound:
                 return ImageOutcome.DUPLICATE
@@ -98,14 +113,16 @@ class Intake:
         now = time.time()
         with self._store.write() as db:
             # Again, since another association or a purge may have come between.
-            known = arrivals.look_up(db, envelope)
+            known = _known_live(db, envelope)
             if known is None:
-                series_id = arrivals.add_series(db, envelope, peer.ae_title, Origin.LIVE, now)
+                origin = self._origin(envelope)
+                series_id = arrivals.add_series(db, envelope, peer.ae_title, origin, now)
                 log.info("Receiving from %s", peer, extra={"series": series_id})
             else:
                 series_id = known.series_id
                 if not (known.same_identity or known.anonymous):
                     arrivals.correct_identity(db, series_id, envelope)
+                    arrivals.set_origin(db, series_id, self._origin(envelope))
                     log.info("The patient or study was corrected", extra={"series": series_id})
                 if known.purged:
                     return ImageOutcome.TOO_LATE
@@ -115,8 +132,21 @@ class Intake:
             )
         return ImageOutcome.STORED if is_new else ImageOutcome.DUPLICATE
 
+    def _origin(self, envelope: Envelope) -> Origin:
+        return Origin.PHANTOM if self._phantoms.matches(envelope.patient) else Origin.LIVE
 
-def _mr_envelope(transfer: Transfer) -> Envelope | None:
+
+def _known_live(db: Database, envelope: Envelope) -> arrivals.Known | None:
+    """What a sender brings is live even if backfill had it first: then it starts afresh."""
+    known = arrivals.look_up(db, envelope)
+    if known and known.backfilled:
+        retention.erase(db, known.series_id)
+        return None
+    return known
+
+
+def mr_envelope(transfer: Transfer) -> Envelope | None:
+    """None for an object of another kind."""
     if transfer.sop_class_uid not in MR_CLASSES:
         return None
     envelope = transfer.envelope()

@@ -40,7 +40,9 @@ class Track:
 
     @property
     def title(self) -> str:
-        return f"{self.subject.capitalize()}, {f'coil {self.coil}' if self.coil else 'unnamed coil'}"
+        return (
+            f"{self.subject.capitalize()}, {f'coil {self.coil}' if self.coil else 'unnamed coil'}"
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """The index of received objects."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sqlite_utils import Database
@@ -21,6 +22,7 @@ class Known:
     same_identity: bool
     purged: bool
     anonymous: bool
+    backfilled: bool
     sound: bool
     """Final, and neither failed nor incomplete: another copy of an image cannot improve it."""
 
@@ -29,7 +31,7 @@ def look_up(db: Database, envelope: Envelope) -> Known | None:
     row = db.execute(
         f"""SELECT id, instances,
             EXISTS (SELECT 1 FROM instances WHERE series_id = series.id AND uid = ?),
-            ({IDENTITY}) = (?, ?, ?, ?, ?, ?), purged, anonymous,
+            ({IDENTITY}) = (?, ?, ?, ?, ?, ?), purged, anonymous, origin = 'backfill',
             final AND status != 'failed' AND NOT incomplete
         FROM series WHERE uid = ?""",
         [envelope.sop_instance_uid, *_identity(envelope), envelope.series_instance_uid],
@@ -38,6 +40,35 @@ def look_up(db: Database, envelope: Envelope) -> Known | None:
 
 
 def add_series(db: Database, envelope: Envelope, source: str, origin: Origin, now: float) -> int:
+    scanner_id = _scanner_id(db, envelope.scanner)
+    db.execute(
+        "UPDATE scanners SET station_name = ?, last_image_at = ? WHERE id = ?",
+        [envelope.scanner.station_name, now, scanner_id],
+    )
+    return _insert_series(db, envelope, source, origin, scanner_id, now)
+
+
+def add_past_series(
+    db: Database, envelopes: Collection[Envelope], source: str, origin: Origin, now: float
+) -> int:
+    """A series that came whole, and so needs no quiet period. It is no sign of life."""
+    first = next(iter(envelopes))
+    series_id = _insert_series(db, first, source, origin, _scanner_id(db, first.scanner), now)
+    db.conn.executemany(
+        "INSERT INTO instances VALUES (?, ?, ?, ?)",
+        [(series_id, e.sop_instance_uid, e.sop_class_uid, n) for n, e in enumerate(envelopes, 1)],
+    )
+    db.execute(
+        "UPDATE series SET instances = :n, revision = :n, due_at = :now, quiet = 1 WHERE id = :id",
+        {"n": len(envelopes), "now": now, "id": series_id},
+    )
+    db.execute("INSERT INTO backfilled VALUES (?)", [series_id])
+    return series_id
+
+
+def _insert_series(
+    db: Database, envelope: Envelope, source: str, origin: Origin, scanner_id: int, now: float
+) -> int:
     series_id: int = db.execute(
         f"""INSERT INTO series (uid, number, description, source, origin, scanner_id,
             first_image_at, last_image_at, study_description, study_date, {IDENTITY})
@@ -48,7 +79,7 @@ def add_series(db: Database, envelope: Envelope, source: str, origin: Origin, no
             envelope.series_description,
             source,
             origin,
-            _scanner_id(db, envelope.scanner, now),
+            scanner_id,
             now,
             now,
             envelope.study.description,
@@ -87,6 +118,11 @@ def correct_identity(db: Database, series_id: int, envelope: Envelope) -> None:
     outbox.cancel_all(db, series_id)
 
 
+def set_origin(db: Database, series_id: int, origin: Origin) -> None:
+    """For a correction that turns a phantom into a patient, or a patient into a phantom."""
+    db.execute("UPDATE series SET origin = ? WHERE id = ? AND NOT purged", [origin, series_id])
+
+
 def _identity(envelope: Envelope) -> tuple[str, ...]:
     patient, study = envelope.patient, envelope.study
     return (
@@ -99,21 +135,19 @@ def _identity(envelope: Envelope) -> tuple[str, ...]:
     )
 
 
-def _scanner_id(db: Database, scanner: Scanner, now: float) -> int:
+def _scanner_id(db: Database, scanner: Scanner) -> int:
     """A scanner is its serial number, which outlasts a renamed station, or else its station."""
-    values = {**vars(scanner), "now": now}
     row = (
         db.execute(
-            """UPDATE scanners SET station_name = :station_name
+            """SELECT id FROM scanners
             WHERE (manufacturer, model, serial_number) = (:manufacturer, :model, :serial_number)
-                AND (serial_number != '' OR station_name = :station_name) RETURNING id""",
-            values,
+                AND (serial_number != '' OR station_name = :station_name)""",
+            vars(scanner),
         ).fetchone()
         or db.execute(
             """INSERT INTO scanners
-            VALUES (NULL, :manufacturer, :model, :serial_number, :station_name, :now)
-            RETURNING id""",
-            values,
+            VALUES (NULL, :manufacturer, :model, :serial_number, :station_name, 0) RETURNING id""",
+            vars(scanner),
         ).fetchone()
     )
     return int(row[0])

@@ -1,6 +1,9 @@
 """What `backfill` has brought, and which days it has finished."""
 
+import fcntl
+import os
 from datetime import date
+from pathlib import Path
 
 from sqlite_utils import Database
 
@@ -8,10 +11,16 @@ WITH_IMAGES = """FROM series INDEXED BY series_with_images
     WHERE NOT purged AND EXISTS (SELECT 1 FROM backfilled WHERE series_id = series.id)"""
 
 
-def mark(db: Database, series_id: int) -> None:
-    """The series came whole, so it need not wait out a quiet period."""
-    db.execute("INSERT INTO backfilled VALUES (?)", [series_id])
-    db.execute("UPDATE series SET quiet = 1 WHERE id = ?", [series_id])
+def is_node_running(root: Path) -> bool:
+    """A node holds a lock on its data directory."""
+    descriptor = os.open(root, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False
 
 
 def is_live_work_waiting(db: Database) -> bool:
@@ -28,8 +37,8 @@ def count_with_images(db: Database) -> int:
 def learnt_from(db: Database) -> list[tuple[int, str]]:
     """The ID and UID of each series whose images have done their work."""
     return db.execute(
-        f"""SELECT id, uid {WITH_IMAGES} AND final
-        AND NOT EXISTS (SELECT 1 FROM protocol_series WHERE series_id = series.id AND NOT collected)"""
+        f"""SELECT id, uid {WITH_IMAGES} AND final AND NOT EXISTS
+        (SELECT 1 FROM protocol_series WHERE series_id = series.id AND NOT collected)"""
     ).fetchall()
 
 

@@ -8,14 +8,17 @@ from sqlite_utils import Database
 
 from mriqc_daemon.records.acquisition import Acquisition
 from mriqc_daemon.records.trends import Deviation
+from mriqc_daemon.store import protocols
 
 
 @dataclass(frozen=True)
 class Noted:
     series_id: int
     series_instance_uid: str
+    is_live: bool
     scanner_id: int
-    protocol_id: int | None
+    protocol: str
+    """Its title."""
     acquired_at: float
     deviation: Deviation
 
@@ -47,10 +50,26 @@ def replace(db: Database, series_id: int, acquired_at: float, found: Sequence[De
 def since(db: Database, moment: float) -> list[Noted]:
     """The latest first."""
     rows = db.execute(
-        """SELECT series.id, uid, scanner_id, protocol_id, acquired_at, parameter, value, usual
+        """SELECT series.id, uid, origin = 'live', scanner_id, protocol_id, acquired_at,
+            parameter, value, usual
         FROM deviations JOIN series ON series.id = deviations.series_id
-        LEFT JOIN protocol_series USING (series_id)
+        JOIN protocol_series USING (series_id)
         WHERE acquired_at >= ? ORDER BY acquired_at DESC""",
         [moment],
     )
-    return [Noted(row[0], row[1], row[2], row[3], row[4], Deviation(*row[5:])) for row in rows]
+    titles = {protocol.id: protocol.title for protocol in protocols.every(db)}
+    return [
+        Noted(
+            series_id, uid, bool(live), scanner_id, titles[protocol_id], at, Deviation(*deviation)
+        )
+        for series_id, uid, live, scanner_id, protocol_id, at, *deviation in rows
+    ]
+
+
+def counts(db: Database, moment: float) -> list[tuple[int, str, int]]:
+    """Since then, by scanner and parameter."""
+    return db.execute(
+        """SELECT scanner_id, parameter, count(*) FROM deviations
+        CROSS JOIN series ON series.id = series_id WHERE acquired_at >= ? GROUP BY 1, 2""",
+        [moment],
+    ).fetchall()

@@ -106,6 +106,12 @@ def software_changes(db: Database, track_id: int, limit: int) -> list[tuple[floa
     ).fetchall()[1:]
 
 
+def latest(db: Database, track_id: int, limit: int) -> list[dict[str, Any]]:
+    """Whole rows for a table, the latest first."""
+    sql = "SELECT * FROM observations WHERE track_id = ? ORDER BY acquired_at DESC LIMIT ?"
+    return list(db.query(sql, [track_id, limit]))
+
+
 def last_seen(db: Database, track_id: int) -> float | None:
     moment: float | None = db.execute(
         "SELECT max(acquired_at) FROM observations WHERE track_id = ?", [track_id]

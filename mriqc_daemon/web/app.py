@@ -9,6 +9,7 @@ from mriqc_daemon.web import (
     access,
     errors,
     login,
+    trends,
     worklist,
 )
 from mriqc_daemon.web.formats import FILTERS
@@ -17,6 +18,7 @@ from mriqc_daemon.web.gateway import Gateway
 # In the order of the navigation.
 BLUEPRINTS = (
     worklist.pages,
+    trends.pages,
     login.pages,
     errors.pages,
 )

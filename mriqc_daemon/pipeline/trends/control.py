@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 
@@ -80,8 +80,10 @@ class Chart:
     drift: Drift
     alerts_at: tuple[float, ...]
     """When each alert began, past ones too."""
-    reference_progress: int
-    """The most exams that any recipe has towards its reference."""
+    exams_lacking: int
+    """Until some recipe has a whole reference. Exams are charted meanwhile, but none counts."""
+    spread: float
+    """That of a typical reference."""
 
 
 def chart(
@@ -98,7 +100,7 @@ def chart(
     references = {
         key: _reference([scale.level(value) for value in exams.values()], scale)
         for key, exams in firsts.items()
-        if len(exams) == needed
+        if exams
     }
     exams: dict[tuple[str, bool, bool], list[tuple[float, float, float]]] = defaultdict(list)
     for reading in recent:
@@ -114,13 +116,17 @@ def chart(
         for (_, at_fault, counts), rows in exams.items()
     )
     counted = [point for point in points if point.counts]
-    sums = [_cumulate(measure, counted, allowance, MOST_WEIGHT[subject]) for allowance in scale.allowances]
+    sums = [
+        _cumulate(measure, counted, allowance, MOST_WEIGHT[subject])
+        for allowance in scale.allowances
+    ]
     drifts = [drift for drift, _ in sums] or [Drift(measure)]
     return Chart(
         points,
         max(drifts, key=lambda drift: (drift.alert, drift.evidence)),
         tuple(at for _, alerts_at in sums for at in alerts_at),
-        max(map(len, firsts.values()), default=0),
+        needed - max(map(len, firsts.values()), default=0),
+        median([reference.spread for reference in references.values()] or [0]),
     )
 
 
@@ -140,10 +146,14 @@ def _reference(levels: list[float], scale: Scale) -> Reference:
     middle = np.median(values)
     rough = max(MAD_TO_DEVIATION * np.median(np.abs(values - middle)), scale.least_spread)
     kept = values.clip(middle - OUTLIER * rough, middle + OUTLIER * rough)
-    return Reference(float(kept.mean()), max(float(kept.std(ddof=1)), scale.least_spread))
+    return Reference(
+        float(kept.mean()), max(float(kept.std(ddof=len(kept) > 1)), scale.least_spread)
+    )
 
 
-def _cumulate(measure: Measure, points: Sequence[Point], allowance: float, most: float) -> tuple[Drift, list[float]]:
+def _cumulate(
+    measure: Measure, points: Sequence[Point], allowance: float, most: float
+) -> tuple[Drift, list[float]]:
     """An alert starts when the sum passes its limit, and lasts until the sum is back at zero."""
     total, start, alert = 0.0, 0, False
     direction, alerts_at = math.copysign(1, allowance), []
@@ -156,6 +166,6 @@ def _cumulate(measure: Measure, points: Sequence[Point], allowance: float, most:
         start = start if total else index + 1
     if not (run := points[start:]):
         return Drift(measure), alerts_at
-    shift = float(np.median([point.shift for point in run[-RECENT_EXAMS:]]))
+    shift = median(point.shift for point in run[-RECENT_EXAMS:])
     change = SCALES[measure].change(shift)
     return Drift(measure, total / LIMIT, alert, run[0].acquired_at, len(run), change), alerts_at

@@ -39,7 +39,9 @@ def observe(db: Database, series_id: int) -> None:
 
 
 def _values(verdict: Verdict) -> dict[Measure, float | None]:
-    scores = {Measure(name): found and found.score for name, found in vars(verdict.detectors).items()}
+    scores = {
+        Measure(name): found and found.score for name, found in vars(verdict.detectors).items()
+    }
     measured = verdict.measurements
     return scores | {Measure.SNR: measured.snr, Measure.GHOSTING: measured.ghosting_ratio}
 

@@ -80,7 +80,7 @@ def _update(store: Store, track: Track) -> None:
     with store.read() as db:
         watched = [measure for measure in Measure if control.SCALES[measure].allowances]
         charts = [chart(db, track, measure) for measure in watched]
-    found = [each.drift for each in charts if each.points]
+    found = [each.drift for each in charts if not each.exams_lacking]
     with store.write() as db:
         # If someone moved the reference meanwhile, theirs is the update that counts.
         if drift.track(db, track.id) == track:
@@ -97,7 +97,9 @@ def _tell_physicist(db: Database, track: Track, found: list[Drift]) -> None:
         sentence = describe(track, alerting, drift.software_changes(db, track.id, WINDOW))
         message = f"{subject}. {sentence}"
         since = alerting.since or now
-        alerts.raise_once(db, Alert(AlertKind.DRIFT, track.scanner_id, subject, message, since, now))
+        alerts.raise_once(
+            db, Alert(AlertKind.DRIFT, track.scanner_id, subject, message, since, now)
+        )
         log.warning("Drift chart %d: %s", track.id, describe(track, alerting, ()))
     elif was_alerting and not alerting:
         for alert in alerts.history(db, AlertKind.DRIFT, track.scanner_id):

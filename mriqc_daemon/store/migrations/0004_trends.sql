@@ -74,3 +74,6 @@ CREATE TABLE backfilled_days (
     day TEXT NOT NULL,
     PRIMARY KEY (pacs, day)
 ) STRICT;
+
+CREATE INDEX answers_confirming_repeats ON answers (series_id)
+    WHERE standing AND choice IN ('repeated', 'bad');

@@ -1,0 +1,1 @@
+"""Learning from the past: a process beside the node that puts old series in its store."""
