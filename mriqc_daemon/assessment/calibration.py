@@ -9,7 +9,7 @@ from statistics import NormalDist
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 TAIL_FACTOR = 1.5
 
@@ -25,8 +25,8 @@ class Scale:
     """Good series score much alike, but for the odd large or off-centre patient whom a small
     sample misses. This keeps the threshold beyond such patients."""
 
-    def oddness(self, scores: ArrayLike) -> np.ndarray:
-        return np.log(self.best + self.offset - np.asarray(scores))
+    def oddness(self, scores: ArrayLike) -> NDArray[np.float64]:
+        return np.log(self.best + self.offset - np.asarray(scores, np.float64))
 
     def score(self, oddness: float) -> float:
         return self.best + self.offset - float(np.exp(oddness))

@@ -9,7 +9,7 @@ SMALLEST_SIDE = 32
 
 
 def is_tiny(volume: Volume) -> bool:
-    return min(volume.voxels.shape[1:]) < SMALLEST_SIDE
+    return any(side < SMALLEST_SIDE for side in volume.voxels.shape[1:])
 
 
 def is_blank(thumbnail: Image) -> bool:

@@ -6,7 +6,7 @@ thresholds and reveal the bad series, which the final networks are then trained 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,17 +54,17 @@ def build_baseline(
     steps, done = (FOLDS + 1) * (recipe.tfc.schedule.steps + recipe.icocc.schedule.steps), count(1)
 
     def train(chosen: NDArray[np.bool_]) -> tuple[Tfc, Icocc]:
-        some = [references[i] for i in np.flatnonzero(chosen)]
+        some = list(compress(references, chosen))
         return _train(some, recipe, lambda: progress(next(done) / steps))
 
     scores = np.empty((len(references), 2))
     for fold in range(FOLDS):
         networks = train(folds != fold)
-        for i in np.flatnonzero(folds == fold):
+        for i in np.flatnonzero(folds == fold).tolist():
             images = references[i].thumbnails.astype(np.float32)
             scores[i] = [network.score(images).min() for network in networks]
     tfc, icocc = Norm.fit(TFC_SCALE, scores[:, 0]), Norm.fit(ICOCC_SCALE, scores[:, 1])
-    usual = (scores >= [tfc.threshold(OUTLIER_RATE), icocc.threshold(OUTLIER_RATE)]).all(1)
+    usual = np.all(scores >= [tfc.threshold(OUTLIER_RATE), icocc.threshold(OUTLIER_RATE)], axis=1)
     profile = Profile(
         name=name,
         seed=recipe.seed,

@@ -38,10 +38,10 @@ def train(paths: tuple[str, ...], out: Path, seed: int, device: str) -> None:
     check_destination(out)
     silence_libraries()
     inputs = list(find_inputs(paths))
+    require_enough(sum(each.instances > 0 for each in inputs))
     assessor = Assessor(device)
     with progress_bar("Reading") as show:
         references = _references(inputs, assessor, show)
-    require_enough(len(references))
     with progress_bar("Training") as show:
         baseline = build_baseline(
             references, out.resolve().name, Recipe(seed, assessor.device), show

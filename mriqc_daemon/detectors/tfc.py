@@ -30,7 +30,8 @@ AUGMENTATION_RANGES = torch.tensor([math.radians(5), 0.02, 0.02, 0.2, 0.1])
 
 @dataclass(frozen=True)
 class TfcSettings:
-    side: Literal[128, 256] = SIDE
+    side: int = SIDE
+    """128 or 256."""
     loss: Literal["mse", "ssim"] = "mse"
     width: int = 16
     schedule: Schedule = field(default=Schedule(steps=80, batch=4, learning_rate=3e-3))
@@ -45,7 +46,7 @@ def augment(images: Tensor, changes: Tensor) -> Tensor:
     matrix = torch.stack([cos, -sin, across, sin, cos, down], 1).view(-1, 2, 3)
     grid = affine_grid(matrix, list(images.shape), align_corners=False)
     moved = grid_sample(images, grid, padding_mode="reflection", align_corners=False)
-    return moved * (1 + gain).view(-1, 1, 1, 1)
+    return moved.mul((1 + gain).view(-1, 1, 1, 1))
 
 
 def ssim_loss(first: Tensor, second: Tensor) -> Tensor:

@@ -73,7 +73,7 @@ def spread_slices(available: int, wanted: int = SLICES) -> NDArray[np.intp]:
 def resize(stack: Image, rows: int, cols: int) -> Image:
     """Each slice resampled; Pillow widens its filter when shrinking, so nothing aliases."""
     images = (Pillow.fromarray(np.ascontiguousarray(image)) for image in stack)
-    return np.stack([image.resize((cols, rows), Pillow.Resampling.BILINEAR) for image in images])
+    return np.array([image.resize((cols, rows), Pillow.Resampling.BILINEAR) for image in images])
 
 
 def thumbnail(volume: Volume, side: int = SIDE) -> Image:

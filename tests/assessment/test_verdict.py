@@ -60,17 +60,17 @@ def test_the_brain_baseline_is_not_shown_for_a_knee(assessor):
 
 
 def test_the_worst_volume_leads_and_its_images_are_named(assessor, good):
-    bad = spoil(good, FindingKind.NOISE, 1.5, slices=[4, 5])
+    bad = spoil(good, FindingKind.SIGNAL_LOSS, 1.5, slices=[4, 5])
     assessment = assessor.assess(scan_of(good, bad))
     finding = assessment.verdict.findings[0]
-    assert (finding.kind, finding.volume, finding.slices) == (FindingKind.NOISE, 1, (4, 5))
+    assert (finding.kind, finding.volume, finding.slices) == (FindingKind.SIGNAL_LOSS, 1, (4, 5))
     assert [image.number - len(good.voxels) for image in finding.images] == [5, 6]
     assert [each.volume for each in assessment.verdict.volumes] == [1, 0]
     assert assessment.worst is bad
 
 
 def test_storage_changes_no_score_and_results_follow_it(assessor, good):
-    bad = spoil(good, FindingKind.NOISE, 1.5, slices=[4, 5])
+    bad = spoil(good, FindingKind.SIGNAL_LOSS, 1.5, slices=[4, 5])
     other = restored(Volume(bad.voxels * 200, bad.affine), transposed=True, flipped=[0, 1])
     first, second = (assessor.assess(scan_of(volume)) for volume in (bad, other))
     assert second.verdict.score == pytest.approx(first.verdict.score, abs=0.01)

@@ -53,5 +53,5 @@ def test_the_outlier_scores_for_mrqy_bear_missing_and_constant_metrics():
     train, test = np.random.default_rng(0).normal(size=(2, 30, 5))
     train[:, 0], train[3, 1], test[4, 1] = 0, np.inf, np.nan
     test[:, 0] = 0
-    test[7, 2:] = 20
+    test[7, 1:] = 20
     assert mrqy.score(train, test).argmax(1).tolist() == [7, 7, 7]

@@ -9,7 +9,7 @@ from mriqc_daemon.records.errors import UserError
     [
         "file,label,site\nx/a.nii,good,Zürich\nb.nii,bad,Zürich\n",
         "\ufeffFile;Label;Site\r\nx\\a.nii;Good;Zürich\r\n;;\r\nb.nii;BAD;ZÜRICH\r\n\r\n",
-        "Audit, May\n\nsite\tnote\t label \tfile\nZürich\ta, b\tpass\tx/a.nii\nZürich\t\tfail\tb.nii",
+        "May, 1\n\nsite\tnote\t label \tfile\nZürich\ta, b\tpass\tx/a.nii\nZürich\t\tfail\tb.nii",
         'sep=,\r"file", "label", "site"\r"x/a.nii", "good ", "Zürich"\rb.nii, bad, Zürich,,\r',
     ],
 )
