@@ -1,5 +1,6 @@
 """Finds missing slices, and tells them from gaps that were planned."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -23,7 +24,10 @@ def find_gaps(
     planned = planned_slices(header, found)
     # One slice on its own was picked out by someone, rather than left over from a transfer.
     is_short = planned is not None and 1 < found < planned
-    all_numbered = _numbered_without_a_break(instances)
+    numbers = {instance.number for instance in instances}
+    all_numbered = len(numbers) > 1 and numbers == set(range(1, len(numbers) + 1))
+    numbered_once = all_numbered and len(numbers) == sum(len(stack.levels) for stack in stacks)
+    stated_spacing = header.number("SpacingBetweenSlices") or 0
     findings = []
     for stack_index, stack in enumerate(stacks):
         expected = _levels_by_stack_id(stack)
@@ -31,8 +35,12 @@ def find_gaps(
             if volume[0].role > Role.PHASE:
                 continue
             edges = _beside_absent_levels(stack, volume, expected)
+            if edges and numbered_once and _is_slab(stack, volume):
+                edges = set()
             if planned != found:
                 edges |= _beside_holes(stack, volume, all_numbered)
+                if not (edges or all_numbered) and _is_thinned(stack, volume, stated_spacing):
+                    edges = set(range(len(volume)))
             if edges:
                 findings.append(incomplete(stack_index, volume_index, volume, edges))
     if is_short and not findings:
@@ -45,11 +53,6 @@ def incomplete(stack: int, volume: int, frames: Slices, edges: Collection[int]) 
     slices = tuple(sorted(edges))
     images = tuple(frames[index].reference(index) for index in slices)
     return Finding(FindingKind.INCOMPLETE, stack, volume, slices, images)
-
-
-def _numbered_without_a_break(instances: Collection[Instance]) -> bool:
-    numbers = {instance.number for instance in instances}
-    return len(numbers) > 1 and numbers == set(range(1, len(numbers) + 1))
 
 
 def _levels_by_stack_id(stack: FrameStack) -> dict[str, set[int]]:
@@ -75,10 +78,20 @@ def _beside_absent_levels(
     return edges
 
 
+def _is_slab(stack: FrameStack, volume: Slices) -> bool:
+    """Whether it is short because slabs overlap, given that only the last images can be lost.
+
+    Such a loss would spare the first volume, and leave the rest holed or reaching to one end.
+    """
+    first, last = stack.levels[volume[0]], stack.levels[volume[-1]]
+    is_inside = first > 0 and last < len(stack.depths) - 1
+    none_is_whole = all(len(each) < len(stack.depths) for each in stack.volumes)
+    return last - first + 1 == len(volume) and (is_inside or none_is_whole)
+
+
 def _beside_holes(stack: FrameStack, volume: Slices, all_numbered: bool) -> set[int]:
     """Next to the places where a whole number of slices would fit, and was meant to be."""
-    depths = [stack.depths[stack.levels[frame]] for frame in volume]
-    steps = _whole_steps([after - before for before, after in pairwise(depths)])
+    steps = _whole_steps(_distances(stack, volume))
     wide = [
         index
         for index, count in enumerate(steps)
@@ -102,6 +115,22 @@ def _beside_holes(stack: FrameStack, volume: Slices, all_numbered: bool) -> set[
         return is_skipped or steps[index] == 2 or len(slabs) > 1
 
     return {edge for index in wide if is_hole(index) for edge in (index, index + 1)}
+
+
+def _is_thinned(stack: FrameStack, volume: Slices, stated_spacing: float) -> bool:
+    """Whether numbers and positions both skip at every step, as when one interleave is lost."""
+    return len(volume) > 1 and all(
+        (jump := abs(_count(after) - _count(before))) > 1
+        and math.isclose(distance, jump * stated_spacing, rel_tol=0.01)
+        for (before, after), distance in zip(
+            pairwise(volume), _distances(stack, volume), strict=True
+        )
+    )
+
+
+def _distances(stack: FrameStack, volume: Slices) -> list[float]:
+    depths = (stack.depths[stack.levels[frame]] for frame in volume)
+    return [after - before for before, after in pairwise(depths)]
 
 
 def _whole_steps(distances: list[float]) -> list[int]:

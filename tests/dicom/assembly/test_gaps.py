@@ -33,6 +33,10 @@ def test_most_slices_lost(twenty):
     assert read_series([twenty[index] for index in (0, 1, 4, 7, 10, 13)]).gaps
 
 
+def test_every_other_slice_lost(tmp_path):
+    assert read_series(saved(classic()[::2], tmp_path)).gaps
+
+
 def test_a_frame_lost_from_an_enhanced_image(tmp_path):
     instances = classic()
     (gap,) = read_series(saved([enhanced(instances[:3] + instances[5:])], tmp_path)).gaps
@@ -69,6 +73,9 @@ def test_a_slice_lost_from_one_unlabelled_time_point(tmp_path, order, time, leve
         ({"first_number": 10}, 8.4),
         ({"first_number": 10, "StackID": "2"}, 9),
         ({"first_number": 6, "affine": turned(12)}, 0),
+        ({"first_number": 6}, 3),
+        ({"first_number": 6, "StackID": "2"}, 3),
+        ({"first_number": 6, "AcquisitionNumber": 2}, 3),
     ],
 )
 def test_planned_gaps_between_slabs_are_no_fault(tmp_path, second_slab, offset):
@@ -94,7 +101,7 @@ def test_a_reference_slice_is_set_aside(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kept", "edges"), [(slice(0, 6), [(5,)]), (slice(0, 8, 2), [(3,)]), (slice(0, 8), [])]
+    ("kept", "edges"), [(slice(0, 6), [(5,)]), (slice(2, 8), [(0, 5)]), (slice(0, 8), [])]
 )
 def test_the_planned_count_shows_what_positions_cannot(tmp_path, kept, edges):
     instances = classic()
