@@ -25,6 +25,7 @@ COMMANDS = (
     "repeats",
     "retry",
     "erase",
+    "user",
     "init",
     "doctor",
     "backup",

@@ -10,6 +10,7 @@ import click
 from mriqc_daemon import DEFAULT_DATA_DIR
 
 if TYPE_CHECKING:
+    from mriqc_daemon.config import Config
     from mriqc_daemon.store.directory import Store
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -33,13 +34,27 @@ def store_options(command: Command) -> Command:
     return config_option(data_dir_option(command))
 
 
+def port_options(command: Command) -> Command:
+    """`dicom_port` and `http_port`."""
+    dicom = click.option("--dicom-port", type=int, metavar="N", help="[default: 11112]")
+    http = click.option("--http-port", type=int, metavar="N", help="[default: 8080]")
+    return dicom(http(command))
+
+
+def load_settings(
+    config_file: Path | None, data_dir: Path | None, overrides: dict[str, object] | None = None
+) -> "Config":
+    from mriqc_daemon.config import load_config
+
+    data_dir = data_dir and data_dir.expanduser().absolute()
+    return load_config(config_file, {"data_dir": data_dir, **(overrides or {})})
+
+
 @contextmanager
 def opened_store(config_file: Path | None, data_dir: Path | None) -> Iterator["Store"]:
     from mriqc_daemon.store.directory import Store
 
     if config_file and not data_dir:
-        from mriqc_daemon.config import load_config
-
-        data_dir = load_config(config_file).data_dir
+        data_dir = load_settings(config_file, None).data_dir
     with closing(Store((data_dir or DEFAULT_DATA_DIR).expanduser())) as store:
         yield store

@@ -38,10 +38,10 @@ def titles_listed_at(address: str, senders: Iterable[Sender]) -> set[str]:
     peer = ip_address(address)
     if isinstance(peer, IPv6Address) and peer.ipv4_mapped:
         peer = peer.ipv4_mapped
-    return {s.ae_title for s in senders if any(peer in network for network in _networks(s.host))}
+    return {s.ae_title for s in senders if any(peer in network for network in networks(s.host))}
 
 
-def _networks(host: str) -> Iterator[IPv4Network | IPv6Network]:
+def networks(host: str) -> Iterator[IPv4Network | IPv6Network]:
     try:
         yield ip_network(host, strict=False)
     except ValueError:

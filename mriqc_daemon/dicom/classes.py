@@ -27,3 +27,7 @@ MR_TRANSFER_SYNTAXES = (
 """Most wanted first, so lossy ones only when nothing else is offered."""
 
 REPORT_TRANSFER_SYNTAXES = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
+
+
+def report_class(*, comprehensive: bool) -> uid.UID:
+    return uid.ComprehensiveSRStorage if comprehensive else uid.EnhancedSRStorage

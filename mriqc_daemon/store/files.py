@@ -12,23 +12,23 @@ from pathlib import Path
 class Files:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._images = root / "images"
+        self.images = root / "images"
         self._reports = root / "reports"
 
     def prepare(self) -> None:
-        for folder in (self._images, self._reports):
+        for folder in (self.images, self._reports):
             folder.mkdir(mode=0o700, exist_ok=True)
-        _sync_folder(self._root)
+        sync_folder(self._root)
 
     def free_bytes(self) -> int:
         return shutil.disk_usage(self._root).free
 
     def image_folder(self, series_uid: str) -> Path:
         """Whatever holds a series' pixels belongs here, and is purged with it."""
-        return self._images / _hashed(series_uid)
+        return self.images / _hashed(series_uid)
 
     def image(self, series_uid: str, sop_instance_uid: str) -> Path:
-        return self._images / f"{_hashed(series_uid)}/{_hashed(sop_instance_uid)}.dcm"
+        return self.images / f"{_hashed(series_uid)}/{_hashed(sop_instance_uid)}.dcm"
 
     def report(self, series_uid: str, number: int) -> Path:
         return self._reports / _hashed(series_uid) / f"{number}.dcm"
@@ -48,7 +48,7 @@ class Files:
 
     def strays(self, with_images: Iterable[str], with_reports: Iterable[str]) -> Iterator[Path]:
         """The folders that belong to none of these series, as a crash can leave them."""
-        for parent, uids in ((self._images, with_images), (self._reports, with_reports)):
+        for parent, uids in ((self.images, with_images), (self._reports, with_reports)):
             known = set(map(_hashed, uids))
             yield from (folder for folder in parent.iterdir() if folder.name not in known)
 
@@ -58,7 +58,7 @@ def write_durably(path: Path, pieces: Iterable[bytes]) -> None:
     folder = path.parent
     if not folder.exists():
         folder.mkdir(mode=0o700, exist_ok=True)
-        _sync_folder(folder.parent)
+        sync_folder(folder.parent)
     partial = folder / f"{secrets.token_hex(8)}.part"
     try:
         with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
@@ -69,7 +69,7 @@ def write_durably(path: Path, pieces: Iterable[bytes]) -> None:
     except BaseException:
         partial.unlink(missing_ok=True)
         raise
-    _sync_folder(folder)
+    sync_folder(folder)
 
 
 def remove_folder(folder: Path) -> None:
@@ -77,7 +77,7 @@ def remove_folder(folder: Path) -> None:
         shutil.rmtree(folder)
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)
