@@ -1,0 +1,1 @@
+"""A simulated department around the real node."""
