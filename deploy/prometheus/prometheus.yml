@@ -1,0 +1,12 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+
+rule_files:
+  - alerts.yml
+
+scrape_configs:
+  - job_name: mriqc
+    # With [http.tls], add `scheme: https` and a tls_config.
+    static_configs:
+      - targets: ["127.0.0.1:8080"]
