@@ -116,3 +116,7 @@ class Tfc(nn.Module):
         codes = torch.cat([self.encoder(chunk).flatten(1) for chunk in chunks])
         near = (codes - self.mean).abs() <= NEAR_DEVIATIONS * self.deviation
         return near.sum(1).double().cpu().numpy()
+
+    def paper_threshold(self, training_images: Image) -> float:
+        """The published rule, kept to reproduce it. Baselines use out-of-sample scores."""
+        return float(np.percentile(self.score(training_images), 5))

@@ -56,3 +56,10 @@ def test_augmentation_applies_the_shift_and_gain_it_is_given():
     images = torch.tensor(thumbnails([0]))
     moved = augment(images, torch.tensor([[0, 4 / 64, 0, 0, 0.1]]))
     np.testing.assert_allclose(moved[..., :-4], 1.1 * images[..., 4:], atol=1e-4)
+
+
+def test_the_papers_threshold_flags_the_lowest_twentieth_of_the_training_set():
+    images, tfc = thumbnails([0] * 20), Tfc(TfcSettings(width=4))
+    images[7] *= 1000
+    flagged = tfc.score(images) < tfc.paper_threshold(images)
+    assert np.flatnonzero(flagged).tolist() == [7]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
 from sklearn.metrics import roc_curve
 
 from mriqc_daemon.assessment.evaluation.figures import Figures, summarise
@@ -14,6 +15,7 @@ from mriqc_daemon.assessment.evaluation.index import Entry
 from mriqc_daemon.records.verdict import Status, Verdict
 
 GOOD_COLOUR, BAD_COLOUR = "#0072b2", "#d55e00"
+SCORE_TICKS = (-20, -10, -5, -2, 0, 2, 5, 10, 20, 50, 100)
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,9 @@ class Study:
             axes.plot(self.scores[chosen], heights[chosen], ".", color=colour, label=label)
         if self.threshold is not None:
             axes.axvline(self.threshold, color="black", linestyle="--", label="threshold")
-        axes.set_xscale("symlog", linthresh=10, linscale=3)
+        axes.set_xscale("asinh", linear_width=5)  # gross faults would crowd out the rest
+        axes.xaxis.set_major_locator(FixedLocator(SCORE_TICKS))
+        axes.minorticks_off()
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set_yticks(range(len(names)), names, parse_math=False)
         axes.set_xlabel("Score (larger is worse)")
