@@ -36,7 +36,8 @@ def read_series(paths: Sequence[Path]) -> Scan:
     header = header_of(leading[0])
     acquisition = read_acquisition(header, stacks[stack_index], leading)
     if exempt := triage.exemption(placed, summaries, header):
-        return Scan(summaries, (), acquisition, exempt=exempt)
+        for_preview = () if best_role is Role.COLOUR else (_scan_volume(*volumes[0]),)
+        return Scan(summaries, for_preview, acquisition, exempt=exempt)
 
     instances = {frame.instance for frame in frames}
     gaps = find_gaps(stacks, instances, header)

@@ -32,7 +32,8 @@ def scan_of(tmp_path, image_type="ORIGINAL/PRIMARY/M", name="t2_tse", **attribut
 def test_what_is_never_judged(tmp_path, image_type, name, reason):
     scan = scan_of(tmp_path, image_type, name)
     assert scan.exempt.startswith(reason)
-    assert (scan.stacks[0].slices, scan.volumes) == (3, ())
+    assert scan.stacks[0].slices == 3
+    np.testing.assert_array_equal(scan.volumes[0].load().voxels, voxels(3))  # for its thumbnail
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_the_report_of_every_real_series_is_valid_and_names_its_patient(corpus, 
     assert len(series) >= 30
     for series_uid, paths in series.items():
         scan = read_series(paths)
-        verdict = flagged(scan) if scan.volumes else Verdict(Status.NOT_CHECKED, scan.exempt)
+        verdict = Verdict(Status.NOT_CHECKED, scan.exempt) if scan.exempt else flagged(scan)
         images = (read_frames(paths[0])[0].reference(0),)
         report = written_report(paths[0], verdict, tmp_path, images=images)
         assert complaints(report) == [], series_uid
