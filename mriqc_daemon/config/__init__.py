@@ -10,8 +10,10 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from mriqc_daemon import DEFAULT_DATA_DIR
 from mriqc_daemon.config.fields import LocalPath, Section, folder_of_file
+from mriqc_daemon.config.learning import Learning
 from mriqc_daemon.config.network import Destination, Dicom, Sender
 from mriqc_daemon.config.scanners import NamedScanner
+from mriqc_daemon.config.trends import Pacs, Phantoms, Tolerances
 from mriqc_daemon.config.web import Http
 from mriqc_daemon.records.errors import UserError
 
@@ -70,6 +72,10 @@ class Config(BaseSettings):
     http: Http = Http()
     worker: Worker = Worker()
     scoring: Scoring = Scoring()
+    learning: Learning = Learning()
+    phantoms: Phantoms = Phantoms()
+    tolerances: Tolerances = Tolerances()
+    pacs: Pacs | None = None
     reports: Reports = Reports()
     storage: Storage = Storage()
     retention: Retention = Retention()

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from sqlite_utils import Database
+
+from mriqc_daemon.pipeline.learning.files import Folders
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.identity import Patient
 from mriqc_daemon.records.series import Series
-from mriqc_daemon.store import retention
+from mriqc_daemon.store import references, retention
 from mriqc_daemon.store.directory import Store
 
 SCRUB_TRIES = 15
@@ -39,6 +42,9 @@ def find(store: Store, wanted: Selection) -> list[Series]:
         and wanted.issuer in (None, series.patient.issuer)
         and wanted.birth_date in (None, series.patient.birth_date)
     ]
+    if not wanted.study_uid:
+        with store.read() as db:
+            found += _by_pseudonym(db, wanted, found)
     if not found:
         raise UserError("The node holds no series of that patient.")
     for field, option in (("id", "a patient ID"), ("issuer", "--issuer"), ("birth_date", "--born")):
@@ -48,11 +54,29 @@ def find(store: Store, wanted: Selection) -> list[Series]:
     return found
 
 
+def _by_pseudonym(db: Database, wanted: Selection, named: list[Series]) -> list[Series]:
+    """The series that have lost their identifiers, but whose references are still kept."""
+    patient = Patient("", wanted.patient_id or "", wanted.issuer or "", wanted.birth_date or "")
+    who = references.pseudonym(db, patient)
+    matches = [
+        (series, found)
+        for series, found in references.of_pseudonym(db, who)
+        if (wanted.issuer is None or found.issuer == who.issuer)
+        and (wanted.birth_date is None or found.born == who.born)
+    ]
+    people = [found for _, found in matches] + [references.pseudonym(db, s.patient) for s in named]
+    for field in ("issuer", "born") if matches else ():
+        if len({getattr(person, field) for person in people} - {""}) > 1:
+            raise UserError(f"That matches several people. Choose with --{field}.")
+    return [series for series, _ in matches]
+
+
 def erase(store: Store, found: list[Series]) -> None:
     for series in found:
         # Files first, so that an interrupted erasure can still be found and run again.
         store.files.remove_series(series.uid)
         with store.write() as db:
+            Folders(store.root).remove_reference(series.id)
             retention.erase(db, series.id)
         store.files.remove_series(series.uid)  # what a running node wrote meanwhile
     if not any(store.scrub() for _ in range(SCRUB_TRIES)):

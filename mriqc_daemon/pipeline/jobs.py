@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mriqc_daemon.pipeline.learning.offers import Offers, Usage
 from mriqc_daemon.records.acquisition import Acquisition
 from mriqc_daemon.records.verdict import Verdict
 
@@ -15,6 +16,7 @@ class Job:
     """The series' image folder, for whatever else is made from its pixels."""
     whole: bool
     """No more images are expected, so a gap is a fault."""
+    offers: Offers = field(default_factory=Offers)
 
 
 @dataclass(frozen=True)
@@ -23,4 +25,6 @@ class Judgement:
     acquisition: Acquisition = field(default_factory=Acquisition)
     report_header: bytes | None = None
     withheld: bool = False
-    """The verdict passes over gaps that later images may fill."""
+    """The verdict passes over what later images may change, such as gaps."""
+    usage: Usage | None = None
+    """None for a series that belongs to no protocol."""

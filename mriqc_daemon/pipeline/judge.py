@@ -6,9 +6,11 @@ from dataclasses import replace
 from mriqc_daemon.assessment.baseline import Baseline
 from mriqc_daemon.assessment.verdict import Assessment, Assessor
 from mriqc_daemon.dicom.report import report_header
+from mriqc_daemon.imaging.preview import keep_preview
 from mriqc_daemon.imaging.scan import Scan
 from mriqc_daemon.pipeline.inputs import Input, read_instances
 from mriqc_daemon.pipeline.jobs import Job, Judgement
+from mriqc_daemon.pipeline.learning.judging import choose, leave_reference
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.verdict import Status, Verdict
 
@@ -20,8 +22,12 @@ def judge(assessor: Assessor, job: Job) -> Judgement:
     except UserError as error:
         return Judgement(Verdict(Status.FAILED, str(error)), report_header=header)
     withheld = bool(scan.gaps) and not job.whole
-    assessment = _assess(assessor, replace(scan, gaps=()) if withheld else scan, None)
-    return Judgement(assessment.verdict, scan.acquisition, header, withheld)
+    choice = choose(assessor, scan, job)
+    assessment = _assess(assessor, replace(scan, gaps=()) if withheld else scan, choice.baseline)
+    verdict = assessment.verdict
+    keep_preview(job.folder, scan, verdict, assessment.worst, assessment.fault_map)
+    leave_reference(assessor, scan, assessment, job)
+    return Judgement(verdict, scan.acquisition, header, withheld or choice.postponed, choice.usage)
 
 
 def judge_input(assessor: Assessor, found: Input, baseline: Baseline | None) -> Verdict:

@@ -11,10 +11,13 @@ from mriqc_daemon.pipeline import retention
 from mriqc_daemon.pipeline.courier import Courier
 from mriqc_daemon.pipeline.disk import Disk
 from mriqc_daemon.pipeline.intake import Intake
+from mriqc_daemon.pipeline.learning.learner import Learner
+from mriqc_daemon.pipeline.learning.metrics import LearningState
 from mriqc_daemon.pipeline.loop import Loop
 from mriqc_daemon.pipeline.meters import Meters
 from mriqc_daemon.pipeline.reporter import Reporter
 from mriqc_daemon.pipeline.scorer import Scorer
+from mriqc_daemon.pipeline.trends import watch
 from mriqc_daemon.store import series
 from mriqc_daemon.store.directory import Store
 
@@ -35,12 +38,14 @@ class Node:
             for destination in config.destinations
         ]
         self.reporter = Reporter(config, store, meters, self._wake_couriers)
-        self.scorer = Scorer(config, store, meters, self.reporter.loop.wake)
-        self.intake = Intake(store, self.disk, meters, self.scorer.loop.wake)
+        self.learner = Learner(config, store)
+        self.scorer = Scorer(config, store, meters, self._note_final)
+        self.intake = Intake(store, self.disk, meters, self.scorer.loop.wake, config.phantoms)
         self.listener = Listener(config, self.intake, store.root)
         self._sweeps = BackgroundScheduler(
             timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
+        meters.registry.register(LearningState(config.learning, store, meters))
         with store.read() as db:  # so that each keeps its label from one start to the next
             for scanner, _ in series.scanners(db).values():
                 meters.scanner_label(scanner)
@@ -52,6 +57,7 @@ class Node:
         self._sweeps.add_job(self._settle, "interval", seconds=SETTLE_INTERVAL_S)
         self._sweeps.add_job(self._purge, "interval", seconds=self._purge_interval_s)
         self._sweeps.add_job(self._purge)
+        self._sweeps.add_job(watch.sweep, "interval", [self.store], seconds=watch.INTERVAL_S)
         self._sweeps.start()
 
     def stop(self) -> None:
@@ -61,6 +67,7 @@ class Node:
         for loop in self._loops:
             loop.stop()
         self.scorer.stop()
+        self.learner.stop()
         deadline = time.monotonic() + LAST_REPORTS_S
         for loop in self._loops:
             loop.join(deadline - time.monotonic())
@@ -75,12 +82,16 @@ class Node:
 
     @property
     def _loops(self) -> list[Loop]:
-        return [self.scorer.loop, self.reporter.loop, *(c.loop for c in self.couriers)]
+        return [part.loop for part in (self.scorer, self.reporter, self.learner, *self.couriers)]
 
     @property
     def _purge_interval_s(self) -> float:
         shortest_s = min(days for _, days in self.config.retention) * retention.DAY_S
         return min(max(shortest_s, 1), PURGE_INTERVAL_S)
+
+    def _note_final(self) -> None:
+        self.reporter.loop.wake()
+        self.learner.loop.wake()
 
     def _wake_couriers(self) -> None:
         for courier in self.couriers:
@@ -90,5 +101,6 @@ class Node:
         self.scorer.settle(self.listener.transfers_in_progress())
 
     def _purge(self) -> None:
+        self.learner.purge()
         retention.purge(self.store, self.config.retention, time.time())
         retention.remove_strays(self.store, time.time())

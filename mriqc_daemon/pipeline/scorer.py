@@ -9,13 +9,15 @@ from sqlite_utils import Database
 
 from mriqc_daemon.config import Config
 from mriqc_daemon.pipeline.jobs import Job, Judgement
+from mriqc_daemon.pipeline.learning.offers import observe, offers_for
 from mriqc_daemon.pipeline.loop import Loop
 from mriqc_daemon.pipeline.meters import Meters
+from mriqc_daemon.pipeline.trends import deviation
 from mriqc_daemon.pipeline.worker import Worker, WorkerLostError
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.series import Origin, Series
 from mriqc_daemon.records.verdict import Status, Verdict
-from mriqc_daemon.store import scoring, series
+from mriqc_daemon.store import repeats, scoring, series
 from mriqc_daemon.store.directory import Store
 
 log = logging.getLogger(__name__)
@@ -116,7 +118,8 @@ class Scorer:
         files = self._store.files
         instances = series.instances(db, due.id)
         paths = tuple((files.image(due.uid, i.uid), i.sop_class_uid) for i in instances)
-        return Job(paths, files.image_folder(due.uid), due.quiet)
+        offers = offers_for(db, self._store.root, due, collecting=self._config.learning.enabled)
+        return Job(paths, files.image_folder(due.uid), due.quiet, offers)
 
     def _blame(self, due: Series, loss: WorkerLostError) -> None:
         log.error("The worker %s", loss, extra={"series": due.id})
@@ -127,20 +130,22 @@ class Scorer:
             self._record(due, Judgement(Verdict(Status.FAILED, reason)), 0)
 
     def _record(self, judged: Series, judgement: Judgement, duration_s: float) -> None:
-        now = time.time()
+        now, verdict, acquisition = time.time(), judgement.verdict, judgement.acquisition
         with self._store.write() as db:
+            protocol_id = observe(db, judged, verdict, acquisition, judgement.usage, now)
             is_current = scoring.record(
                 db,
                 judged,
-                judgement.verdict,
-                judgement.acquisition,
-                (),
+                verdict,
+                acquisition,
+                deviation.note(db, judged, protocol_id, acquisition, self._config.tolerances),
                 judgement.report_header,
                 withheld=judgement.withheld,
                 now=now,
                 # A long series that trickles in gets at most half of the worker's time.
                 rest_until=now + duration_s if duration_s > QUICK_JOB_S else 0,
             )
+            repeats.link(db, judged.id)
             is_first_on_these_images = not (judged.quiet and judged.status)
             news = _finalise(db)
         if is_current and is_first_on_these_images and judged.origin is Origin.LIVE:

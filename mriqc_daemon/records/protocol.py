@@ -21,6 +21,8 @@ TOLERANCES = {
 """The factor by which each setting may differ from that of the protocol's first series."""
 FULLY_RELAXED_MS = 3000
 """Beyond this, the repetition time follows the slice count and hardly changes the contrast."""
+THICK_MM = 5
+"""Thicker slices all look much alike, and are often thickened to cover a large patient."""
 SPIN_ECHO_SLACK_MS = 10
 """Added to a spin echo's TE, since 8 ms and 14 ms look alike there."""
 
@@ -104,6 +106,6 @@ def _settings(acquisition: Acquisition, stack: Stack) -> dict[str, float]:
         "flip_angle": None if is_spin_echo else acquisition.flip_angle_deg,
         "pixel_size": max(between_rows, between_cols),
         "field_of_view": max(stack.rows * between_rows, stack.cols * between_cols),
-        "thickness": acquisition.slice_thickness_mm,
+        "thickness": min(acquisition.slice_thickness_mm or 0, THICK_MM),
     }
     return {name: value for name, value in settings.items() if value and 0 < value < math.inf}

@@ -90,6 +90,12 @@ def link(
     return protocol_id
 
 
+def unlink(db: Database, series_id: int) -> None:
+    sql = "DELETE FROM protocol_series WHERE series_id = ? RETURNING protocol_id"
+    for (protocol_id,) in db.execute(sql, [series_id]).fetchall():
+        drop_if_unused(db, protocol_id)
+
+
 def taken_at(judged: Series, acquisition: Acquisition) -> float:
     """When it was acquired, unless the header's time is missing or absurd."""
     acquired = acquisition.acquired_at
