@@ -23,6 +23,8 @@ COMMANDS = (
     "drift",
     "deviations",
     "repeats",
+    "protocols",
+    "baselines",
     "retry",
     "erase",
     "user",

@@ -1,12 +1,16 @@
 """How each protocol is faring, from its latest series only, so that history costs nothing."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from sqlite_utils import Database
 
 from mriqc_daemon.records.baseline import Rate, State
 
 RECENT_SERIES = 100
+CHARTED_SERIES = 5000
+CHARTED_WEEKS = 20
+COUNTS = "final AND origin = 'live' AND status IN ('passed', 'flagged')"
 
 
 @dataclass(frozen=True)
@@ -30,12 +34,26 @@ def activity(db: Database, protocol_id: int) -> Activity:
             count(review) FILTER (WHERE status = 'flagged'),
             count(*) FILTER (WHERE status = 'passed' AND review = 'agreed')
         FROM (SELECT description, taken_at, status, review,
-                final AND origin = 'live' AND status IN ('passed', 'flagged') AS counts
+                {COUNTS} AS counts
             FROM protocol_series JOIN series ON series.id = series_id
             WHERE protocol_id = ? ORDER BY series_id DESC LIMIT {RECENT_SERIES})""",
         [protocol_id],
     ).fetchone()
     return Activity(latest[0], latest[1], Rate(flagged, judged), Rate(agreed, answered), missed)
+
+
+def weekly_flags(db: Database, protocol_id: int) -> list[tuple[date, Rate]]:
+    """By each week's Monday, the oldest first."""
+    rows = db.execute(
+        f"""SELECT date(taken_at, 'unixepoch', 'localtime', '-6 days', 'weekday 1') AS monday,
+            sum(status = 'flagged'), count(*)
+        FROM (SELECT series_id, taken_at FROM protocol_series WHERE protocol_id = ?
+            ORDER BY series_id DESC LIMIT {CHARTED_SERIES})
+        JOIN series ON series.id = series_id WHERE {COUNTS}
+        GROUP BY monday ORDER BY monday DESC LIMIT {CHARTED_WEEKS}""",
+        [protocol_id],
+    ).fetchall()
+    return [(date.fromisoformat(monday), Rate(*counts)) for monday, *counts in reversed(rows)]
 
 
 def most_recent(db: Database, count: int) -> set[int]:

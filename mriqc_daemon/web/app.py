@@ -8,6 +8,7 @@ from mriqc_daemon.store import passes
 from mriqc_daemon.web import (
     access,
     errors,
+    learning,
     login,
     trends,
     worklist,
@@ -18,6 +19,7 @@ from mriqc_daemon.web.gateway import Gateway
 # In the order of the navigation.
 BLUEPRINTS = (
     worklist.pages,
+    learning.pages,
     trends.pages,
     login.pages,
     errors.pages,

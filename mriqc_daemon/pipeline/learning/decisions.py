@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from datetime import date, datetime
 
 from sqlite_utils import Database
 
@@ -33,13 +34,15 @@ def find_version(db: Database, protocol_id: int, number: int | None) -> Version:
     raise UserError(f"Protocol {protocol_id} has no {what}.")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Physicist:
     """Acts within one write transaction."""
 
     store: Store
     db: Database
     who: str
+    deed: tuple[str, str] = ("", "")
+    """What was done, and to what, for the audit log."""
 
     def name(self, protocol_id: int, name: str) -> None:
         """An empty name brings the description back."""
@@ -47,6 +50,7 @@ class Physicist:
         if len(name) > LONGEST_NAME or not name.isprintable():
             raise UserError(f"A name has at most {LONGEST_NAME} printable characters.")
         curation.rename(self.db, find_protocol(self.db, protocol_id).id, name)
+        self.deed = "Named a protocol", f"protocol {protocol_id}"
 
     def merge(self, source_id: int, target_id: int) -> None:
         """The target's baseline does not judge the newcomers; one that knows both is learnt."""
@@ -58,6 +62,7 @@ class Physicist:
         if target.ignored:
             discard(self.db, self.store, references.of_protocol(self.db, target.id))
         self._learn(target.id, target.learn_since)
+        self.deed = "Merged protocols", f"{source_id} into {target_id}"
 
     def split(self, protocol_id: int, part_key: str) -> int:
         """Returns the new protocol's ID."""
@@ -69,10 +74,15 @@ class Physicist:
             raise UserError("All of its series have one name and thickness: nothing to split off.")
         new_id = curation.split(self.db, protocol, parts[part_key])
         self._learn(protocol_id, protocol.learn_since)
+        self.deed = "Split a protocol", f"{new_id} from {protocol_id}"
         return new_id
 
     def ignore(self, protocol_id: int, ignored: bool) -> None:
         """The shipped model still judges an ignored protocol's series."""
+        self.deed = (
+            "Ignored a protocol" if ignored else "Stopped ignoring",
+            f"protocol {protocol_id}",
+        )
         if find_protocol(self.db, protocol_id).ignored == ignored:
             return
         curation.set_ignored(self.db, protocol_id, ignored)
@@ -84,12 +94,17 @@ class Physicist:
     def relearn(self, protocol_id: int, since: float) -> None:
         """A baseline that was set aside stays so until its replacement is approved."""
         self._require_heeded(protocol_id)
-        if since > time.time():
-            raise UserError("That date is in the future.")
         self._settle(protocol_id)
         self._learn(protocol_id, since)
+        self.deed = "Asked for a new baseline", f"protocol {protocol_id}{_from(since)}"
 
-    def approve(self, protocol_id: int, number: int | None) -> Version:
+    def relearn_from_day(self, protocol_id: int, day: datetime | None) -> None:
+        """With no day, from all the references that are kept."""
+        if day and not datetime(1980, 1, 1) <= day <= datetime.now():
+            raise UserError("The date must lie between 1980 and today.")
+        self.relearn(protocol_id, day.timestamp() if day else 0)
+
+    def approve(self, protocol_id: int, number: int | None) -> None:
         version = find_version(self.db, protocol_id, number)
         self._require_heeded(protocol_id)
         if not version.can_go_live or (number is None and version.state is not State.CANDIDATE):
@@ -97,37 +112,41 @@ class Physicist:
             raise UserError(f"Version {version.number} is {version.state}, not waiting.{hint}")
         self._settle(protocol_id)
         baselines.make_live(self.db, version, self.who, time.time())
-        return version
+        self.deed = "Made a baseline live", f"protocol {protocol_id}, version {version.number}"
 
-    def roll_back(self, protocol_id: int) -> Version | None:
+    def roll_back(self, protocol_id: int) -> None:
         """To the version that was live before, or to the shipped model if none was."""
         live_id = find_protocol(self.db, protocol_id).baseline_id
         if live_id is None:
             raise UserError(f"Protocol {protocol_id} has no live baseline.")
         versions = baselines.of_protocol(self.db, protocol_id)
         if earlier := [version for version in versions if version.live_at and version.id < live_id]:
-            return self.approve(protocol_id, earlier[-1].number)
-        self._settle(protocol_id)
-        baselines.retire(self.db, protocol_id, State.LIVE)
-        return None
+            self.approve(protocol_id, earlier[-1].number)
+        else:
+            self._settle(protocol_id)
+            baselines.retire(self.db, protocol_id, State.LIVE)
+        goal = f"version {earlier[-1].number}" if earlier else "the shipped model"
+        self.deed = "Rolled a baseline back", f"protocol {protocol_id}, to {goal}"
 
-    def relearn_after(self, alert_id: int) -> int:
-        """Relearn, from the alert's date, each protocol it concerns. Returns how many."""
+    def relearn_after(self, alert_id: int) -> None:
+        """Relearn, from the alert's date, each protocol it concerns."""
         alert = self._close(alert_id)
         concerned = {version.protocol_id for version in self._concerned(alert)}
         if alert.protocol_id:
             concerned = {alert.protocol_id}
         for protocol_id in concerned:
             self.relearn(protocol_id, alert.since)
-        return len(concerned)
+        which = ", ".join(map(str, sorted(concerned))) or "none"
+        self.deed = "Asked for new baselines", f"protocols {which}{_from(alert.since)}"
 
     def dismiss(self, alert_id: int) -> None:
-        """The baselines that it set aside judge again, and a waiting one is turned down."""
+        """The baselines that it set aside judge again if they can, and a waiting one is turned down."""
         alert = self._close(alert_id)
+        self.deed = "Dismissed an alert", f"number {alert_id}"
         if alert.kind is AlertKind.APPROVAL and alert.protocol_id:
             baselines.retire(self.db, alert.protocol_id, State.CANDIDATE)
         for version in self._concerned(alert):
-            if version.hold is alert.kind:
+            if version.hold is alert.kind is not AlertKind.UNUSABLE:
                 baselines.set_hold(self.db, version.id, None)
             if alert.kind is AlertKind.SOFTWARE:
                 software = (*version.scope.software, alert.subject)
@@ -162,3 +181,7 @@ class Physicist:
     def _learn(self, protocol_id: int, since: float) -> None:
         baselines.cancel_training(self.db, protocol_id)
         curation.start_learning(self.db, protocol_id, since)
+
+
+def _from(since: float) -> str:
+    return f", from {date.fromtimestamp(since)}" if since else ""
