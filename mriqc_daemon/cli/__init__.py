@@ -32,6 +32,7 @@ COMMANDS = (
     "doctor",
     "backup",
     "restore",
+    "worker",
 )
 
 

@@ -81,6 +81,9 @@ class Destination(Section):
         Send.FLAGGED,
         description="`flagged`; `confirmed`, once a person agrees; or `all` scored series.",
     )
+    capture: bool = Field(
+        False, description="With each report, send a Secondary Capture of the worst slice."
+    )
     max_age_days: float | None = Field(
         None, gt=0, description="Series acquired longer ago than this get no report."
     )

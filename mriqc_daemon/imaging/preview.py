@@ -4,6 +4,7 @@ The file is a line of JSON, then the slices, then the fault map, a byte for each
 holds the square root of the signal, which keeps the faint ghosts and noise in the background.
 """
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from mriqc_daemon.imaging.preprocess import canonical, reorientation
 from mriqc_daemon.imaging.scan import Scan, ScanVolume
 from mriqc_daemon.imaging.volume import Image, Volume
 from mriqc_daemon.records.errors import UserError
-from mriqc_daemon.records.verdict import Verdict
+from mriqc_daemon.records.verdict import FindingKind, Verdict
 
 FILE_NAME = "preview"
 MAX_SIDE = 640
@@ -28,6 +29,8 @@ MAX_UNJUDGED_VOXELS = 4 << 20
 SAMPLED_VOXELS = 20_000
 WHITE_PERCENTILE = 99.7
 HEADROOM = 1.6
+UNPLACED = (FindingKind.INCOMPLETE, FindingKind.BLANK, FindingKind.UNUSUAL)
+FAINTEST_PEAK = 0.1
 FAULT_LEVEL = 128
 FAULT_COLOUR = (255, 190, 77)
 
@@ -59,6 +62,20 @@ class Preview:
     layout: Layout
     slices: Bytes
     faults: Bytes | None
+    written_at: int
+    """In nanoseconds: a later verdict leaves a later preview."""
+
+    def opening_slice(self, verdict: Verdict) -> int:
+        """The worst of those that the first finding names, or else the middle one."""
+        count, scores = len(self.slices), self.scores(verdict)
+        found = (f for f in verdict.findings if (f.stack, f.volume) == self.layout.source)
+        named = [at for at in next((f.slices for f in found), ()) if at < count] or [count // 2]
+        return max(named, key=lambda at: (scores[at] if scores else 0, -abs(at - count // 2)))
+
+    def scores(self, verdict: Verdict) -> tuple[float, ...]:
+        """One for each slice. Empty if none were scored, or the verdict is on fewer images."""
+        scores = verdict.volumes[0].slice_scores if verdict.volumes else ()
+        return scores if len(scores) == len(self.slices) else ()
 
     def picture(self, index: int, side: int, *, outlined: bool = False) -> Pillow.Image:
         """One slice in its true proportions, `side` pixels along its longer edge."""
@@ -89,7 +106,23 @@ def keep_preview(
         if shown := _shown(scan, verdict):
             numbers = [image.number for image in shown.images]
             source = (shown.stack, shown.index)
-            write_preview(folder, worst or shown.load(), fault_map, numbers, source)
+            faults = None if fault_map is None else _behind_findings(fault_map, verdict, source)
+            write_preview(folder, worst or shown.load(), faults, numbers, source)
+
+
+def _behind_findings(fault_map: Image, verdict: Verdict, source: tuple[int, int]) -> Image | None:
+    """The map of just the slices that a finding names, each scaled to its own peak."""
+    named = [
+        index
+        for finding in verdict.findings
+        if (finding.stack, finding.volume) == source and finding.kind not in UNPLACED
+        for index in finding.slices
+    ]
+    if not named:
+        return None
+    faults = np.zeros_like(fault_map)
+    faults[named] = fault_map[named]
+    return faults / faults.max(axis=(1, 2), keepdims=True).clip(FAINTEST_PEAK)
 
 
 def _shown(scan: Scan, verdict: Verdict) -> ScanVolume | None:
@@ -145,9 +178,9 @@ def read_preview(folder: Path) -> Preview | None:
             slices = np.memmap(file, np.uint8, "r", len(line), layout.shape)
             shape, offset = layout.fault_shape, len(line) + slices.size
             faults = np.memmap(file, np.uint8, "r", offset, shape) if shape else None
+            return Preview(layout, slices, faults, os.fstat(file.fileno()).st_mtime_ns)
     except (FileNotFoundError, ValueError, msgspec.DecodeError):
         return None
-    return Preview(layout, slices, faults)
 
 
 def _levels(voxels: Image) -> tuple[float, float, float]:

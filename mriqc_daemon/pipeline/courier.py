@@ -59,8 +59,9 @@ class Courier:
         return 0
 
     def _load(self, delivery: Delivery) -> Dataset | None:
+        locate = self._store.files.capture if delivery.capture else self._store.files.report
         try:
-            return dcmread(self._store.files.report(delivery.series_uid, delivery.report_number))
+            return dcmread(locate(delivery.series_uid, delivery.report_number))
         except (FileNotFoundError, InvalidDicomError):
             self._record(delivery, Answer(Outcome.REFUSED, "its file is missing or damaged"))
             return None
@@ -78,7 +79,7 @@ class Courier:
 
     def _record(self, delivery: Delivery, answer: Answer) -> None:
         label, about = self.destination.label, {"series": delivery.series_id}
-        report = f"Report {delivery.report_number} to {label}"
+        report = f"{delivery.title} to {label}"
         if answer.outcome is Outcome.DELIVERED:
             with self._store.write() as db:
                 outbox.mark_delivered(db, delivery.id)

@@ -13,8 +13,10 @@ from pydicom.uid import generate_uid
 
 from mriqc_daemon.config import Config
 from mriqc_daemon.config.network import Destination, Send
+from mriqc_daemon.dicom.capture import build_capture
 from mriqc_daemon.dicom.classes import MR_IMAGE_CLASSES
 from mriqc_daemon.dicom.report.structured import build_report
+from mriqc_daemon.imaging.preview import read_preview
 from mriqc_daemon.pipeline.loop import Loop
 from mriqc_daemon.pipeline.meters import Meters
 from mriqc_daemon.records.report import ReportIdentity, Review
@@ -58,12 +60,13 @@ class Reporter:
         report = None
         if is_reportable and not is_reported:
             report = self._write(due, judgement, review, earlier, instances)
+        pictured = self._pictured(due, len(earlier) + bool(report))
         with self._store.write() as db:
             if reports.take(db, due, review) and (report or is_reported):
                 if report:
                     reports.add(db, report)
                     log.info("Made report %d", report.number, extra={"series": due.id})
-                outbox.route(db, due.id, wanted, time.time())
+                outbox.route(db, due.id, wanted, time.time(), pictured)
         self._on_queued()
         return 0
 
@@ -107,6 +110,8 @@ class Reporter:
             return self._give_up(due, f"building it raised {type(error).__name__}")
         path = self._store.files.report(due.uid, identity.instance_number)
         write_durably(path, [encoded.getvalue()])
+        if any(destination.capture for destination in self._config.destinations):
+            self._write_capture(due, judgement.report_header, judgement, identity)
         return Report(
             due.id,
             identity.instance_number,
@@ -116,6 +121,31 @@ class Reporter:
             _digest(due, judgement.verdict, review),
             identity.created.timestamp(),
         )
+
+    def _write_capture(
+        self, due: Series, header: bytes, judgement: StoredJudgement, identity: ReportIdentity
+    ) -> None:
+        files, encoded = self._store.files, BytesIO()
+        preview = read_preview(files.image_folder(due.uid))
+        try:
+            capture = build_capture(
+                header, judgement.verdict, judgement.acquisition, identity, preview
+            )
+            capture.save_as(encoded, enforce_file_format=True)
+        except Exception as error:  # noqa: BLE001
+            self._meters.report_failures.inc()
+            cause = type(error).__name__
+            log.error("A report goes without its picture: %s", cause, extra={"series": due.id})
+        else:
+            write_durably(files.capture(due.uid, identity.instance_number), [encoded.getvalue()])
+
+    def _pictured(self, due: Series, number: int) -> list[str]:
+        """The destinations that take a picture with a report, if that report has one."""
+        return [
+            destination.label
+            for destination in self._config.destinations
+            if destination.capture and self._store.files.capture(due.uid, number).exists()
+        ]
 
     def _give_up(self, due: Series, cause: str) -> Report | None:
         self._meters.report_failures.inc()

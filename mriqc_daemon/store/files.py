@@ -33,12 +33,17 @@ class Files:
     def report(self, series_uid: str, number: int) -> Path:
         return self._reports / _hashed(series_uid) / f"{number}.dcm"
 
+    def capture(self, series_uid: str, number: int) -> Path:
+        """The picture that goes with a report."""
+        return self.report(series_uid, number).with_suffix(".capture.dcm")
+
     def remove_images(self, series_uid: str) -> None:
         remove_folder(self.image_folder(series_uid))
 
     def remove_report(self, series_uid: str, number: int) -> None:
         report = self.report(series_uid, number)
         report.unlink(missing_ok=True)
+        self.capture(series_uid, number).unlink(missing_ok=True)
         with suppress(OSError):  # it may hold other reports
             report.parent.rmdir()
 

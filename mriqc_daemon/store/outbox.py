@@ -10,7 +10,7 @@ from sqlite_utils import Database
 OWED = "state IN ('queued', 'undeliverable')"
 OF_SERIES = "report_id IN (SELECT id FROM reports WHERE series_id = :series)"
 SELECT = """SELECT deliveries.id, destination, state, series.id, series.uid, reports.number,
-        queued_at, refusals, problem
+        queued_at, refusals, problem, capture
     FROM deliveries JOIN reports ON reports.id = report_id JOIN series ON series.id = series_id"""
 
 
@@ -32,6 +32,12 @@ class Delivery:
     queued_at: float
     refusals: int
     problem: str | None
+    capture: bool
+    """It is the report's picture, not the report itself."""
+
+    @property
+    def title(self) -> str:
+        return f"{'The picture of report' if self.capture else 'Report'} {self.report_number}"
 
 
 @dataclass(frozen=True)
@@ -41,26 +47,36 @@ class Backlog:
     oldest_queued_at: float | None = None
 
 
-def route(db: Database, series_id: int, destinations: Collection[str], now: float) -> None:
-    """Owe the series' newest report to `destinations` and to all that may hold an earlier one."""
+def route(
+    db: Database,
+    series_id: int,
+    destinations: Collection[str],
+    now: float,
+    with_capture: Collection[str] = (),
+) -> None:
+    """Owe the series' newest report to `destinations` and to all that may hold an earlier one.
+
+    Those of them that are among `with_capture` are owed its picture too.
+    """
     values = {"series": series_id}
     (newest,) = db.execute(
         "SELECT max(id) FROM reports WHERE series_id = :series", values
     ).fetchone()
     rows = list(db.query(f"SELECT * FROM deliveries WHERE {OF_SERIES}", values))
-    wanted = {*destinations, *(row["destination"] for row in rows if row["offered"])}
+    names = {*destinations, *(row["destination"] for row in rows if row["offered"])}
+    wanted = {(name, False) for name in names} | {(n, True) for n in names if n in with_capture}
     for row in rows:
         if row["state"] == State.CANCELLED:
             continue
-        if row["report_id"] == newest and row["destination"] in wanted:
-            wanted.remove(row["destination"])
+        if row["report_id"] == newest and (row["destination"], row["capture"]) in wanted:
+            wanted.remove((row["destination"], row["capture"]))
         elif row["state"] != State.DELIVERED:
             db.execute("UPDATE deliveries SET state = 'cancelled' WHERE id = ?", [row["id"]])
-    for destination in sorted(wanted):
+    for destination, capture in sorted(wanted):
         db.execute(
-            """INSERT INTO deliveries (report_id, destination, queued_at, due_at)
-            VALUES (?, ?, ?, ?)""",
-            [newest, destination, now, now],
+            """INSERT INTO deliveries (report_id, destination, capture, queued_at, due_at)
+            VALUES (?, ?, ?, ?, ?)""",
+            [newest, destination, capture, now, now],
         )
 
 
@@ -82,6 +98,15 @@ def due(db: Database, destination: str, now: float, limit: int) -> list[Delivery
 
 def of_series(db: Database, series_id: int) -> list[Delivery]:
     rows = db.execute(f"{SELECT} WHERE series.id = ? ORDER BY deliveries.id", [series_id])
+    return [Delivery(*row) for row in rows]
+
+
+def troubled(db: Database) -> list[Delivery]:
+    """The latest of those that are still owed after a refusal."""
+    rows = db.execute(
+        f"""{SELECT} WHERE deliveries.id IN (SELECT id FROM deliveries INDEXED BY deliveries_owed
+            WHERE {OWED} AND problem IS NOT NULL) ORDER BY deliveries.id DESC LIMIT 50"""
+    )
     return [Delivery(*row) for row in rows]
 
 

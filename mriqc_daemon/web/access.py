@@ -124,7 +124,6 @@ def _holder(kind: Kind, secret: str, idle_s: float, keep_alive: bool) -> Account
         if shown is None or now - shown.used_at > idle_s:
             return None
         holder = accounts.by_id(db, shown.account_id)
-    g.idle_left_s = shown.used_at + idle_s - now
     if keep_alive and now - shown.used_at > min(TOUCH_INTERVAL_S, idle_s / 10):
         with suppress(sqlite3.OperationalError), store.write() as db:  # the disk may be full
             passes.touch(db, shown.id, now)

@@ -7,9 +7,16 @@ from mriqc_daemon.pipeline.node import Node
 from mriqc_daemon.store import passes
 from mriqc_daemon.web import (
     access,
+    admin,
+    answering,
+    api,
+    display,
     errors,
+    images,
     learning,
     login,
+    series,
+    status,
     trends,
     worklist,
 )
@@ -21,6 +28,12 @@ BLUEPRINTS = (
     worklist.pages,
     learning.pages,
     trends.pages,
+    admin.pages,
+    status.pages,
+    series.pages,
+    images.pages,
+    display.pages,
+    api.pages,
     login.pages,
     errors.pages,
 )
@@ -52,6 +65,7 @@ def create_app(node: Node) -> Flask:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(FILTERS)
     app.jinja_env.globals.update(menu=access.menu, version=__version__)
+    answering.count_answers(app, node)
     access.csrf.init_app(app)
     app.before_request(access.guard)
     app.after_request(_secure)

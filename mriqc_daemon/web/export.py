@@ -14,15 +14,16 @@ ROWS_A_CHUNK = 500
 def csv_download(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Response:
     """`name` is ours, never a user's. `rows` may be a generator, which is streamed."""
     return Response(
-        stream_with_context(_chunks(chain([header], rows))),
+        stream_with_context(csv_text(header, rows)),
         mimetype="text/csv",
         headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
     )
 
 
-def _chunks(rows: Iterator[Sequence[object]]) -> Iterator[str]:
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    lines = chain([header], rows)
     yield "\N{BYTE ORDER MARK}"  # or Excel misreads every name that is not ASCII
-    while batch := list(islice(rows, ROWS_A_CHUNK)):
+    while batch := list(islice(lines, ROWS_A_CHUNK)):
         text = StringIO()
         csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, r) for r in batch)
         yield text.getvalue()

@@ -14,6 +14,7 @@ from mriqc_daemon.records.accounts import Role
 from mriqc_daemon.store import accounts, audit, passes
 from mriqc_daemon.store.directory import NodeStore
 from mriqc_daemon.web.app import create_app
+from mriqc_daemon.web.server import HttpServer
 
 
 @dataclass
@@ -74,3 +75,15 @@ def open_site(folder, **settings):
 def site(tmp_path):
     with open_site(tmp_path / "data") as opened:
         yield opened
+
+
+@contextmanager
+def serving(site):
+    """The real HTTP server, on a node that claims a ready worker. Yields the server."""
+    site.node.problems = list
+    server = HttpServer(site.node.config.http.model_copy(update={"port": 0}), site.app)
+    server.start()
+    try:
+        yield server
+    finally:
+        server.stop()

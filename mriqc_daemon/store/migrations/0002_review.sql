@@ -96,8 +96,9 @@ CREATE TABLE repeats (
 CREATE INDEX repeats_first ON repeats (first_id);
 
 -- The worklist reads these alone until it knows which exams to show.
-CREATE INDEX series_worklist ON series (first_image_at, scanner_id, status, final, origin)
-    WHERE origin = 'live';
+CREATE INDEX series_worklist ON series (
+    first_image_at, id, scanner_id, status, final, origin, patient_name, patient_id, accession_number
+) WHERE origin = 'live';
 CREATE INDEX series_latest ON series (scanner_id, first_image_at) WHERE origin = 'live';
 
 -- A report's picture for viewers that show no structured reports.

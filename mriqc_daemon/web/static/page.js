@@ -15,6 +15,20 @@ for (const type of ["keydown", "pointerdown", "wheel"]) {
   addEventListener(type, reportPresence, { passive: true, capture: true });
 }
 
+// Each tab comes back to the worklist as it was filtered there.
+export const filters = () => sessionStorage.getItem("filters") ?? "";
+
+addEventListener("click", ({ target }) => {
+  const link = target.closest('a[href="/"]');
+  if (link) link.search = filters();
+});
+
+/** Whether a key press is meant as a shortcut, and not for a field or for the browser. */
+export function isShortcut({ target, ctrlKey, metaKey, altKey }) {
+  const isField = target.matches("textarea, select, input:not([type=range], [type=checkbox])");
+  return !(isField || ctrlKey || metaKey || altKey);
+}
+
 addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();

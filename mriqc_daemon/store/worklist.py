@@ -1,0 +1,194 @@
+"""Live series as radiographers look for them. Everything here is newest first."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+from sqlite_utils import Database
+
+from mriqc_daemon.records.acquisition import Acquisition
+from mriqc_daemon.records.answers import Answer
+from mriqc_daemon.records.series import Series
+from mriqc_daemon.records.verdict import Finding, Stack
+from mriqc_daemon.store import answers
+from mriqc_daemon.store.series import COLUMNS, TABLES, from_row
+
+EXAM = "iif(study_uid = '', id, study_uid || ' ' || patient_id)"
+NEWEST_FIRST = "ORDER BY first_image_at DESC, id DESC"
+SEARCHED = ("patient_name", "patient_id", "accession_number")
+MAX_SEARCH_WORDS = 6
+
+
+class Show(StrEnum):
+    UNANSWERED = "unanswered"
+    FLAGGED = "flagged"
+    PASSED = "passed"
+    NOT_CHECKED = "not_checked"
+    ARRIVING = "arriving"
+
+
+SHOW = {
+    Show.UNANSWERED: """status = 'flagged'
+        AND NOT EXISTS (SELECT 1 FROM current_answers WHERE series_id = series.id)""",
+    Show.FLAGGED: "status = 'flagged'",
+    Show.PASSED: "status = 'passed'",
+    Show.NOT_CHECKED: "status IN ('not_checked', 'failed')",
+    Show.ARRIVING: "NOT final",
+}
+
+
+@dataclass(frozen=True)
+class Filter:
+    scanner_id: int | None = None
+    show: Show | None = None
+    since: float | None = None
+    until: float | None = None
+    text: str = ""
+    """Each word must be in the patient's name, their ID or the accession number."""
+
+
+@dataclass(frozen=True)
+class Item:
+    series: Series
+    acquisition: Acquisition
+    findings: tuple[Finding, ...]
+    stacks: tuple[Stack, ...]
+    """Only where there are findings."""
+    judged_at: float | None
+    outdated: bool
+    """Images have come since the verdict, or are known to be still to come."""
+    answer: Answer | None
+    repeat_of: str | None
+    """The series number of the first try."""
+
+
+def exams(db: Database, wanted: Filter) -> Iterator[tuple[str, int]]:
+    """Each exam with a matching series: its key, and the ID of its latest such series."""
+    where, values = _where(wanted)
+    seen = set()
+    rows = db.execute(
+        f"SELECT {EXAM}, id FROM series INDEXED BY series_worklist WHERE {where} {NEWEST_FIRST}",
+        values,
+    )
+    for key, series_id in rows:
+        if key not in seen:
+            seen.add(key)
+            yield key, series_id
+
+
+def exam_key(db: Database, series_id: int) -> str:
+    key: str = db.execute(f"SELECT {EXAM} FROM series WHERE id = ?", [series_id]).fetchone()[0]
+    return key
+
+
+def of_exam(db: Database, series_id: int, show: Show | None = None) -> list[int]:
+    """The series in the same exam as this one, those that are flagged first."""
+    rows = db.execute(
+        f"""SELECT id FROM series WHERE +origin = 'live' AND {SHOW[show] if show else 1} AND id IN (
+            SELECT :id UNION SELECT sister.id FROM series JOIN series AS sister
+                ON sister.study_uid = series.study_uid AND +sister.patient_id = series.patient_id
+            WHERE series.id = :id AND series.study_uid != '')
+        ORDER BY status IS NOT 'flagged', id DESC""",
+        {"id": series_id},
+    )
+    return [key for (key,) in rows]
+
+
+def matching(db: Database, wanted: Filter, limit: int, after_id: int | None = None) -> list[int]:
+    """`after_id` is the last of the page before."""
+    where, values = _where(wanted)
+    if after_id:
+        where += " AND (first_image_at, id) < (SELECT first_image_at, id FROM series WHERE id = ?)"
+        values.append(after_id)
+    rows = db.execute(
+        f"SELECT id FROM series INDEXED BY series_worklist WHERE {where} {NEWEST_FIRST} LIMIT ?",
+        [*values, limit],
+    )
+    return [key for (key,) in rows]
+
+
+def items(db: Database, series_ids: Iterable[int]) -> list[Item]:
+    """In the order given, without those that are not live."""
+    series_ids = list(series_ids)
+    rows = db.query(
+        f"""SELECT {COLUMNS}, acquisition, judged_at,
+            iif(status = 'flagged', json_extract(verdict, '$.findings', '$.stacks'), '[[],[]]')
+                AS found,
+            (SELECT number FROM repeats JOIN series AS first ON first.id = first_id
+                WHERE repeats.series_id = series.id) AS repeat_of
+        FROM {TABLES} LEFT JOIN judgements ON judgements.series_id = series.id
+        WHERE series.id IN (SELECT value FROM json_each(?)) AND +origin = 'live'""",
+        [json.dumps(series_ids)],
+    )
+    given = answers.current(db, series_ids)
+    found = {row["id"]: _item(row, given.get(row["id"])) for row in rows}
+    return [found[key] for key in series_ids if key in found]
+
+
+def arrivals(db: Database, scanner_id: int, limit: int) -> list[tuple[int, float, datetime | None]]:
+    """A scanner's latest series: each ID, when it came, and when the header says it was made."""
+    rows = db.execute(
+        """SELECT id, first_image_at, acquisition -> '$.acquired_at' FROM series
+        LEFT JOIN judgements ON series_id = id
+        WHERE origin = 'live' AND scanner_id = ? ORDER BY first_image_at DESC LIMIT ?""",
+        [scanner_id, limit],
+    )
+    return [
+        (key, at, made and msgspec.json.decode(made, type=datetime | None))
+        for key, at, made in rows
+    ]
+
+
+def news(db: Database) -> object:
+    """Changes with each new series, verdict and answer, and costs next to nothing."""
+    return db.execute(
+        """SELECT (SELECT max(id) FROM series), (SELECT max(id) FROM answers),
+            (SELECT group_concat(id || ' ' || ifnull(judged_at, ''))
+                FROM series INDEXED BY series_open LEFT JOIN judgements ON series_id = id
+                WHERE NOT final)"""
+    ).fetchone()
+
+
+def _where(wanted: Filter) -> tuple[str, list[object]]:
+    criteria = {
+        "scanner_id = ?": wanted.scanner_id,
+        "first_image_at >= ?": wanted.since,
+        "first_image_at < ?": wanted.until,
+    }
+    clauses = ["origin = 'live'", *(sql for sql, value in criteria.items() if value is not None)]
+    values: list[object] = [value for value in criteria.values() if value is not None]
+    for word in re.findall(r"[^\s,^\0]+", wanted.text)[:MAX_SEARCH_WORDS]:
+        # LIKE is quick, but folds the case of ASCII alone; GLOB then checks the few that are left.
+        rough = "".join(c if c.isascii() or c.lower() == c.upper() else "_" for c in word)
+        exact = "".join(map(_either_case, word))
+        clauses.append(f"({' OR '.join(f'{c} LIKE ? AND {c} GLOB ?' for c in SEARCHED)})")
+        values += [f"%{rough}%", f"*{exact}*"] * len(SEARCHED)
+    if wanted.show:
+        clauses.append(SHOW[wanted.show])
+    return " AND ".join(clauses), values
+
+
+def _either_case(character: str) -> str:
+    forms = (form for form in (character, character.lower(), character.upper()) if len(form) == 1)
+    return f"[{''.join(dict.fromkeys(forms))}]"
+
+
+def _item(row: dict[str, Any], answer: Answer | None) -> Item:
+    findings, stacks = msgspec.json.decode(
+        row["found"], type=tuple[tuple[Finding, ...], tuple[Stack, ...]]
+    )
+    return Item(
+        series=from_row(row),
+        acquisition=msgspec.json.decode(row["acquisition"] or "{}", type=Acquisition),
+        findings=findings,
+        stacks=stacks,
+        judged_at=row["judged_at"],
+        outdated=row["due_at"] is not None or bool(row["withheld"]),
+        answer=answer,
+        repeat_of=row["repeat_of"],
+    )

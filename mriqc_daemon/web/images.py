@@ -1,0 +1,100 @@
+"""Pictures of a series, from the preview that the worker left."""
+
+from dataclasses import dataclass
+from io import BytesIO
+
+from flask import Blueprint, Response, abort
+
+from mriqc_daemon.imaging.preview import Layout, Preview, read_preview
+from mriqc_daemon.records.accounts import Role
+from mriqc_daemon.records.verdict import FindingKind, Verdict
+from mriqc_daemon.store import series
+from mriqc_daemon.web.access import needs
+from mriqc_daemon.web.context import audit_view, node
+
+pages = Blueprint("images", __name__)
+
+THUMBNAIL_SIDE = 192
+MAX_SLICES_A_REQUEST = 16
+LIMIT_HEIGHT = 0.55
+"""Where the threshold lies in the score strip."""
+HEIGHT_A_POINT = 0.11
+
+
+@dataclass(frozen=True)
+class Bar:
+    height: float
+    """From 0 to 1."""
+    at_fault: bool
+
+
+@dataclass(frozen=True)
+class Pane:
+    """What static/viewer.js needs to show one series."""
+
+    series_id: int
+    layout: Layout
+    written_at: int
+    opening_slice: int = 0
+    bars: tuple[Bar, ...] = ()
+    limit_height: float = LIMIT_HEIGHT
+
+
+def pane_of(series_id: int, series_uid: str, verdict: Verdict | None = None) -> Pane | None:
+    preview = read_preview(node().store.files.image_folder(series_uid))
+    if preview is None or verdict is None:
+        return preview and Pane(series_id, preview.layout, preview.written_at)
+    return Pane(
+        series_id,
+        preview.layout,
+        preview.written_at,
+        preview.opening_slice(verdict),
+        _bars(preview, verdict),
+    )
+
+
+@pages.get("/series/<int:series_id>/thumbnail.jpg")
+@needs(Role.RADIOGRAPHER, polled=True)
+def thumbnail(series_id: int) -> Response:
+    preview, encoded = _preview(series_id), BytesIO()
+    with node().store.read() as db:
+        judgement = series.judgement(db, series_id) or abort(404)
+    audit_view("Viewed thumbnails")
+    picture = preview.picture(preview.opening_slice(judgement.verdict), THUMBNAIL_SIDE)
+    picture.save(encoded, "JPEG", quality=85)
+    return Response(encoded.getvalue(), mimetype="image/jpeg")
+
+
+@pages.get("/series/<int:series_id>/slices/<int:start>-<int:stop>")
+@needs(Role.RADIOGRAPHER, polled=True)
+def slices(series_id: int, start: int, stop: int) -> Response:
+    """The bytes of these slices, then those of their fault maps."""
+    preview = _preview(series_id)
+    if not start < stop <= min(len(preview.slices), start + MAX_SLICES_A_REQUEST):
+        abort(404)
+    audit_view("Viewed images", series_id=series_id)
+    parts = (stack for stack in (preview.slices, preview.faults) if stack is not None)
+    body = b"".join(stack[start:stop].tobytes() for stack in parts)
+    return Response(body, mimetype="application/octet-stream")
+
+
+def _preview(series_id: int) -> Preview:
+    """Not only of live series: a protocol's typical one may have come by backfill."""
+    with node().store.read() as db:
+        found = series.by_id(db, series_id) or abort(404)
+    return read_preview(node().store.files.image_folder(found.uid)) or abort(404)
+
+
+def _bars(preview: Preview, verdict: Verdict) -> tuple[Bar, ...]:
+    named = {
+        index
+        for finding in verdict.findings
+        if (finding.stack, finding.volume) == preview.layout.source
+        and finding.kind is not FindingKind.UNUSUAL  # which is about the volume as a whole
+        for index in finding.slices
+    }
+    excesses = (score - (verdict.threshold or 0) for score in preview.scores(verdict))
+    return tuple(
+        Bar(round(min(max(LIMIT_HEIGHT + excess * HEIGHT_A_POINT, 0.06), 1), 3), index in named)
+        for index, excess in enumerate(excesses)
+    )
