@@ -88,12 +88,8 @@ def check_destination(folder: Path) -> None:
 def save_baseline(baseline: Baseline, folder: Path) -> None:
     """The folder appears whole or not at all, replacing any baseline that was there."""
     check_destination(folder)
-    profile = msgspec.Raw(msgspec.json.encode(baseline.profile))
-    manifest = msgspec.json.encode(_Manifest(FORMAT, baseline.version, profile))
-    files = dict(zip(WEIGHTS, map(dump_weights, (baseline.tfc, baseline.icocc)), strict=True))
-    files[MANIFEST] = msgspec.json.format(manifest) + b"\n"
     try:
-        _replace_folder(folder.resolve(), files)
+        _replace_folder(folder.resolve(), baseline_files(baseline))
     except OSError as error:
         raise UserError(f"Cannot write the baseline to {folder}: {error.strerror}.") from error
 
@@ -101,32 +97,46 @@ def save_baseline(baseline: Baseline, folder: Path) -> None:
 def read_baseline(folder: Path, device: str) -> Baseline:
     if not (folder / MANIFEST).is_file():
         raise UserError(f"{folder} is not a baseline: it has no {MANIFEST}.")
-    manifest, weights = _read_files(folder)
+    try:
+        present = [name for name in (MANIFEST, *WEIGHTS) if (folder / name).exists()]
+        files = {name: (folder / name).read_bytes() for name in present}
+    except OSError as error:
+        raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return parse_baseline(files, device, f"The baseline in {folder}")
+
+
+def baseline_files(baseline: Baseline) -> dict[str, bytes]:
+    """The contents of its folder, by name."""
+    profile = msgspec.Raw(msgspec.json.encode(baseline.profile))
+    manifest = msgspec.json.encode(_Manifest(FORMAT, baseline.version, profile))
+    files = dict(zip(WEIGHTS, map(dump_weights, (baseline.tfc, baseline.icocc)), strict=True))
+    return files | {MANIFEST: msgspec.json.format(manifest) + b"\n"}
+
+
+def parse_baseline(files: dict[str, bytes], device: str, called: str = "The baseline") -> Baseline:
+    manifest, weights = _verified(files, called)
     try:
         profile = msgspec.json.decode(manifest.profile, type=Profile)
         tfc, icocc = Tfc(profile.tfc_settings), Icocc(profile.icocc_settings)
         load_weights(tfc, weights[0])
         load_weights(icocc, weights[1])
     except (ValueError, msgspec.DecodeError) as error:
-        raise UserError(
-            f"The baseline in {folder} does not fit this version; train it again."
-        ) from error
+        raise UserError(f"{called} does not fit this version; train it again.") from error
     return Baseline(profile, tfc.to(device), icocc.to(device), manifest.version)
 
 
-def _read_files(folder: Path) -> tuple[_Manifest, list[bytes]]:
+def _verified(files: dict[str, bytes], called: str) -> tuple[_Manifest, list[bytes]]:
     try:
-        text = (folder / MANIFEST).read_bytes()
-        if msgspec.json.decode(text, type=_Header).format > FORMAT:
-            raise UserError(f"The baseline in {folder} is in a newer format; upgrade mriqc-daemon.")
-        manifest = msgspec.json.decode(text, type=_Manifest)
-        weights = [(folder / name).read_bytes() for name in WEIGHTS]
-    except OSError as error:
-        raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        if msgspec.json.decode(files[MANIFEST], type=_Header).format > FORMAT:
+            raise UserError(f"{called} is in a newer format; upgrade mriqc-daemon.")
+        manifest = msgspec.json.decode(files[MANIFEST], type=_Manifest)
+        weights = [files[name] for name in WEIGHTS]
+    except KeyError as error:
+        raise UserError(f"{called} is damaged: it has no {error.args[0]}.") from error
     except (ValueError, msgspec.DecodeError) as error:
-        raise UserError(f"The baseline in {folder} is damaged: {error}.") from error
+        raise UserError(f"{called} is damaged: {error}.") from error
     if _digest(bytes(manifest.profile), weights) != manifest.version:
-        raise UserError(f"The baseline in {folder} is damaged: it changed after it was trained.")
+        raise UserError(f"{called} is damaged: it changed after it was trained.")
     return manifest, weights
 
 

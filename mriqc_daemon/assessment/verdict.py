@@ -58,12 +58,7 @@ class Assessor:
             return Assessment(Verdict(Status.NOT_CHECKED, scan.exempt, scan.stacks))
         if scan.needs_baseline and baseline is None:
             return _unjudged(scan, scan.gaps, scan.needs_baseline)
-        if baseline is None:
-            panel = self._shipped_panel(scan.acquisition.anatomy)
-        else:
-            panel = self._site_panel(
-                baseline, None if scan.needs_baseline else Calibration.shipped()
-            )
+        panel = self.panel(baseline, scan.acquisition.anatomy, bool(scan.needs_baseline))
         tally = tally_scan(scan, panel)
         if not tally.judged:
             return _unjudged(scan, tally.gaps, tally.obstacle)
@@ -88,7 +83,9 @@ class Assessor:
         panel = self._site_panel(baseline, None)
         return panel.score_reference(reference) / panel.threshold
 
-    def _shipped_panel(self, anatomy: Anatomy) -> Panel:
+    def panel(self, baseline: Baseline | None, anatomy: Anatomy, needs_baseline: bool) -> Panel:
+        if baseline:
+            return self._site_panel(baseline, None if needs_baseline else Calibration.shipped())
         # Shown but never counted: other scanners' heads are often unlike those it learnt from.
         shown = None if anatomy is Anatomy.OTHER else self._brain
         return Panel(self._artefact, Calibration.shipped(), shown, False, self.false_alarm_rate)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from mriqc_daemon.detectors.batching import infer
 from mriqc_daemon.detectors.runtime import Schedule, Tick, minimise, seeded
 from mriqc_daemon.detectors.wide_resnet import wide_resnet
 from mriqc_daemon.imaging.volume import Image
@@ -65,7 +66,8 @@ class Icocc(nn.Module):
         def loss(picks: Tensor) -> Tensor:
             picks = picks.to(pixels.device)
             labels = picks % classes
-            return cross_entropy(self._classify(pixels, picks // classes, labels), labels)
+            batch = self._perturbed(pixels, picks // classes, labels)
+            return cross_entropy(self.network(batch), labels)
 
         with seeded(self.seed):
             minimise(self, loss, len(images) * classes, self.settings.schedule, tick)
@@ -76,7 +78,8 @@ class Icocc(nn.Module):
         pixels = self._pixels(images)
         labels = torch.arange(len(self.sources), device=pixels.device)
         logits = (
-            self._classify(pixels, torch.full_like(labels, i), labels) for i in range(len(images))
+            infer(self.network, self._perturbed(pixels, torch.full_like(labels, i), labels))
+            for i in range(len(images))
         )
         # Double precision keeps near-certain answers apart.
         losses = [cross_entropy(each.double(), labels, reduction="sum") for each in logits]
@@ -89,10 +92,9 @@ class Icocc(nn.Module):
         tensor = torch.as_tensor(images, device=self.sources.device)
         return tensor.permute(0, 2, 3, 1).flatten(0, 2).contiguous()
 
-    def _classify(self, pixels: Tensor, images: Tensor, labels: Tensor) -> Tensor:
+    def _perturbed(self, pixels: Tensor, images: Tensor, labels: Tensor) -> Tensor:
         """One gather builds the whole perturbed batch, on the device and with channels last."""
         _, rows, cols = self.settings.shape
         sources = self.sources[labels] + (images * rows * cols).int().view(-1, 1, 1)
         batch = pixels.index_select(0, sources.flatten()).view(*sources.shape, -1)
-        logits: Tensor = self.network(batch.permute(0, 3, 1, 2))
-        return logits
+        return batch.permute(0, 3, 1, 2)

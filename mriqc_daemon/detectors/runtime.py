@@ -38,6 +38,8 @@ def choose_device(wanted: str) -> str:
     if wanted not in ("auto", "cuda"):
         raise UserError(f"Unknown device {wanted!r}: choose auto, cpu or cuda.")
     if torch.cuda.is_available():
+        # Convolutions would otherwise round to TF32, which is not shown to keep the CPU's verdicts.
+        torch.backends.cudnn.allow_tf32 = False
         return "cuda"
     if wanted == "cuda":
         raise UserError("The device is set to cuda, but PyTorch finds no GPU.")

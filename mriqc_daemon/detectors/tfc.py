@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import affine_grid, avg_pool2d, grid_sample, mse_loss
 
+from mriqc_daemon.detectors.batching import infer
 from mriqc_daemon.detectors.runtime import Schedule, Tick, minimise, seeded
 from mriqc_daemon.imaging.preprocess import SIDE, SLICES
 from mriqc_daemon.imaging.volume import Image
@@ -113,7 +114,7 @@ class Tfc(nn.Module):
     def score(self, images: Image) -> NDArray[np.float64]:
         """The count for each thumbnail."""
         chunks = torch.as_tensor(images, device=self.mean.device).split(8)
-        codes = torch.cat([self.encoder(chunk).flatten(1) for chunk in chunks])
+        codes = torch.cat([infer(self.encoder, chunk).flatten(1) for chunk in chunks])
         near = (codes - self.mean).abs() <= NEAR_DEVIATIONS * self.deviation
         return near.sum(1).double().cpu().numpy()
 
