@@ -18,6 +18,10 @@ lint: $(INSTALLED)
 
 soak: $(INSTALLED)
 	$(BIN)/pytest -m soak -rP
+	$(BIN)/python -m benchmarks.gross_faults
+
+gpu: $(INSTALLED)
+	$(BIN)/python -m benchmarks.gpu
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,3 +1,5 @@
+import logging
+
 import click
 
 from mriqc_daemon.cli.options import port_options
@@ -13,4 +15,5 @@ def demo(dicom_port: int | None, http_port: int | None, once: bool) -> None:
     from mriqc_daemon.logs import silence_libraries
 
     silence_libraries()
+    logging.disable(logging.WARNING)
     run_demo(dicom_port, http_port, stay=not once, say=click.echo, show=print_verdict)

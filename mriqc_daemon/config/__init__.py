@@ -15,17 +15,8 @@ from mriqc_daemon.config.network import Destination, Dicom, Sender
 from mriqc_daemon.config.scanners import NamedScanner
 from mriqc_daemon.config.trends import Pacs, Phantoms, Tolerances
 from mriqc_daemon.config.web import Http
+from mriqc_daemon.config.worker import Worker
 from mriqc_daemon.records.errors import UserError
-
-
-class Worker(Section):
-    device: Literal["auto", "cpu", "cuda"] = Field(
-        "auto", description="Where the models run; `auto` takes CUDA when there is one."
-    )
-    timeout_seconds: float = Field(
-        300, gt=0, description="A worker that takes longer over one series is restarted."
-    )
-    memory_limit_mb: int = Field(8192, gt=0, description="A worker that takes more is restarted.")
 
 
 class Scoring(Section):
@@ -62,7 +53,7 @@ class Logging(Section):
 
 
 class Config(BaseSettings):
-    model_config = SettingsConfigDict(extra="forbid", frozen=True)
+    model_config = SettingsConfigDict(extra="forbid", frozen=True, case_sensitive=True)
 
     data_dir: LocalPath = Field(DEFAULT_DATA_DIR, description="Where all state is kept.")
     dicom: Dicom = Dicom()

@@ -1,6 +1,7 @@
 """A scanner that images one real head over and over, and spoils some of the series."""
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.verdict import FindingKind
 
 AE_TITLE = "DEMO_MR"
+SERIES_TIME = timedelta(minutes=1)
 
 # Each exam's series: a description, the fault put into it, and the slices it is in.
 EXAMS: tuple[tuple[tuple[str, FindingKind | None, range | None], ...], ...] = (
@@ -49,6 +51,7 @@ def real_head() -> Volume:
 
 def exams(head: Volume) -> Iterator[tuple[FindingKind | None, list[Dataset]]]:
     """Each series, with the fault that was put into it."""
+    clock = datetime.now() - SERIES_TIME * sum(map(len, EXAMS))
     for patient, exam in enumerate(EXAMS, 1):
         study = {
             "PatientName": f"Demo^Patient {patient}",
@@ -63,7 +66,9 @@ def exams(head: Volume) -> Iterator[tuple[FindingKind | None, list[Dataset]]]:
             if description == "localizer":
                 volume = Volume(head.voxels[4:7], head.affine)
             names = {"SeriesDescription": description, "ProtocolName": description}
-            yield fault, mr_series(volume, **study, **names, SeriesNumber=number)
+            clock += SERIES_TIME
+            times = {"AcquisitionDate": f"{clock:%Y%m%d}", "AcquisitionTime": f"{clock:%H%M%S}"}
+            yield fault, mr_series(volume, **study, **names, **times, SeriesNumber=number)
 
 
 def export(instances: list[Dataset], node: Destination) -> None:

@@ -36,7 +36,7 @@ def run_demo(
         config = _config(Path(folder), dicom_port, http_port, port)
         say("Making a simulated history and loading the models...")
         with closing(NodeStore(config.data_dir)) as store:
-            fill_history(store, config)
+            fill_history(store)
             entry = demo_path(store)
         with running(config) as daemon:
             say("A simulated scanner sends a real head, as it is and with simulated faults.\n")
@@ -80,7 +80,7 @@ def _send_exams(daemon: Daemon, head: Volume, show: Callable[[str, Verdict], Non
 def _verdict(store: Store, series_uid: str) -> Verdict | None:
     with store.read() as db:
         sent = series.by_uid(db, series_uid)
-        judgement = series.judgement(db, sent.id) if sent and not scoring.next_due(db) else None
+        judgement = series.judgement(db, sent.id) if sent and not scoring.queue(db, 1) else None
     return judgement.verdict if judgement else None
 
 

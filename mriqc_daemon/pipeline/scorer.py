@@ -37,6 +37,7 @@ class Scorer:
         self._on_final = on_final
         self._started_at = time.time()
         self._worker: Worker | None = None
+        self._in_hand: dict[int, Series] = {}
         self._first_start = threading.Event()
         self._start_error: Exception | None = None
         self.loop = Loop("scorer", self._step)
@@ -76,23 +77,39 @@ class Scorer:
         self._announce(news)
 
     def _step(self) -> float:
-        if not (self._worker and self._worker.is_alive):
+        worker = self._worker
+        if worker is None or not (self._in_hand or worker.is_alive):
             return self._start_worker()
-        with self._store.read() as db:
-            series_id, due_at = scoring.next_due(db) or (0, float("inf"))
-            if due_at > time.time() or (due := series.by_id(db, series_id)) is None:
-                return min(due_at - time.time(), IDLE_POLL_S)
-            job = self._job(db, due)
-        started = time.time()
+        rest_s = self._hand_out(worker)
+        if not self._in_hand:
+            return rest_s
         try:
-            judgement = self._worker.judge(job)
+            finished = worker.collect()
         except WorkerLostError as loss:
-            self._worker = None
+            lost, self._in_hand, self._worker = self._in_hand, {}, None
             if not self.loop.stopping.is_set():
-                self._blame(due, loss)
-        else:
-            self._record(due, judgement, time.time() - started)
+                for due in lost.values():
+                    self._blame(due, loss)
+            return 0
+        if finished:
+            series_id, judgement, duration_s = finished
+            self._record(self._in_hand.pop(series_id), judgement, duration_s)
         return 0
+
+    def _hand_out(self, worker: Worker) -> float:
+        """Give the worker what is due. Returns the seconds until there may be more."""
+        with self._store.read() as db:
+            head = scoring.queue(db, worker.capacity)
+            # Series that were there when a worker died go one at a time, to find which did it.
+            room = 1 if any(queued.crashes for queued in head) else worker.capacity
+            for queued in head:
+                if (wait_s := queued.due_at - time.time()) > 0:
+                    return min(wait_s, IDLE_POLL_S)
+                is_wanted = queued.series_id not in self._in_hand and len(self._in_hand) < room
+                if is_wanted and (due := series.by_id(db, queued.series_id)):
+                    worker.submit(due.id, self._job(db, due))
+                    self._in_hand[due.id] = due
+        return IDLE_POLL_S
 
     def _start_worker(self) -> float:
         if self._first_start.is_set():

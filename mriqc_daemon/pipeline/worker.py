@@ -1,8 +1,7 @@
-"""The supervised process that decodes pixels and runs the models."""
+"""Supervises the process that decodes pixels and runs the models."""
 
 import signal
 import time
-import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
@@ -12,10 +11,9 @@ import psutil
 from mriqc_daemon.config import Config
 from mriqc_daemon.pipeline.child import SPAWN, become_child
 from mriqc_daemon.pipeline.jobs import Job, Judgement
-from mriqc_daemon.records.errors import UserError
 
 START_TIMEOUT_S = 300
-WATCH_INTERVAL_S = 0.1
+WATCH_INTERVAL_S = 0.05
 
 
 class WorkerLostError(Exception):
@@ -31,8 +29,11 @@ class Worker:
         self._process = SPAWN.Process(target=_work, args=(far_end, config), daemon=True)
         self._process.start()
         far_end.close()
+        self._submitted_at: dict[int, float] = {}
         self.device: str | None = None
         """Known once its models are loaded."""
+        self.capacity = 0
+        """How many jobs it takes at a time."""
 
     @property
     def is_alive(self) -> bool:
@@ -40,40 +41,49 @@ class Worker:
 
     def wait_until_ready(self) -> None:
         """Raises UserError if the configuration or the models are at fault."""
-        self.device = self._answer(START_TIMEOUT_S)
+        since = time.monotonic()
+        while (ready := self._receive(since, START_TIMEOUT_S)) is None:
+            pass
+        self.device, self.capacity = ready
 
-    def judge(self, job: Job) -> Judgement:
-        with suppress(OSError):  # a dead worker shows in the answer
-            self._pipe.send(job)
-        judgement: Judgement = self._answer(self._settings.timeout_seconds)
-        return judgement
+    def submit(self, key: int, job: Job) -> None:
+        self._submitted_at[key] = time.monotonic()
+        with suppress(OSError):  # a dead worker shows in `collect`
+            self._pipe.send((key, job))
+
+    def collect(self) -> tuple[int, Judgement, float] | None:
+        """A finished job's key, judgement and seconds taken; None if none is done in a moment."""
+        answer = self._receive(min(self._submitted_at.values()), self._settings.timeout_seconds)
+        if answer is None:
+            return None
+        key, judgement = answer
+        return key, judgement, time.monotonic() - self._submitted_at.pop(key)
 
     def kill(self) -> None:
         self._process.kill()
         self._process.join(2)
 
-    def _answer(self, timeout_s: float) -> Any:
+    def _receive(self, since: float, timeout_s: float) -> Any:
         try:
-            self._watch(timeout_s)
-            answer = self._pipe.recv()
+            if self._pipe.poll(WATCH_INTERVAL_S):
+                answer = self._pipe.recv()
+            else:
+                answer = self._excess(time.monotonic() - since, timeout_s)
         except (EOFError, OSError, psutil.NoSuchProcess):
             self._process.join(2)
             answer = WorkerLostError(_cause_of_death(self._process.exitcode))
-        except WorkerLostError as error:
-            answer = error
         if isinstance(answer, Exception):
             self.kill()
             raise answer
         return answer
 
-    def _watch(self, timeout_s: float) -> None:
-        deadline = time.monotonic() + timeout_s
+    def _excess(self, elapsed_s: float, timeout_s: float) -> WorkerLostError | None:
         limit_mb = self._settings.memory_limit_mb
-        while not self._pipe.poll(WATCH_INTERVAL_S):
-            if time.monotonic() > deadline:
-                raise WorkerLostError(f"took more than {timeout_s:g} s")
-            if psutil.Process(self._process.pid).memory_info().rss > limit_mb << 20:
-                raise WorkerLostError(f"took more than {limit_mb} MB of memory")
+        if elapsed_s > timeout_s:
+            return WorkerLostError(f"took more than {timeout_s:g} s")
+        if psutil.Process(self._process.pid).memory_info().rss > limit_mb << 20:
+            return WorkerLostError(f"took more than {limit_mb} MB of memory")
+        return None
 
 
 def _cause_of_death(exit_code: int | None) -> str:
@@ -86,19 +96,6 @@ def _cause_of_death(exit_code: int | None) -> str:
 
 def _work(pipe: Connection, config: Config) -> None:
     become_child()
-    from mriqc_daemon.assessment.verdict import Assessor
-    from mriqc_daemon.pipeline.judge import judge
+    from mriqc_daemon.pipeline.working import serve_jobs
 
-    try:
-        assessor = Assessor(config.worker.device, config.scoring.false_alarm_rate)
-        pipe.send(assessor.device)
-        while True:
-            pipe.send(judge(assessor, pipe.recv()))
-    except EOFError:
-        return
-    except UserError as error:
-        pipe.send(error)
-    except Exception as error:  # noqa: BLE001
-        # Only where it happened: the message may quote a header.
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        pipe.send(WorkerLostError(f"raised {type(error).__name__} in {frame.name}"))
+    serve_jobs(pipe, config)

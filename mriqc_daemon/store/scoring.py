@@ -1,6 +1,7 @@
 """The scoring queue, and a series' steps from open to final."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import msgspec
 from sqlite_utils import Database
@@ -11,16 +12,21 @@ from mriqc_daemon.records.verdict import FindingKind, Verdict
 from mriqc_daemon.store.series import select
 
 
-def next_due(db: Database) -> tuple[int, float] | None:
-    """The ID of the series at the head of the queue, and when it is due.
+@dataclass(frozen=True)
+class Queued:
+    series_id: int
+    due_at: float
+    crashes: int
 
-    Backfill waits while any other series is queued, even one that is not due yet.
-    """
-    row: tuple[int, float] | None = db.execute(
-        """SELECT id, due_at FROM series WHERE due_at IS NOT NULL
-        ORDER BY origin = 'backfill', due_at LIMIT 1"""
-    ).fetchone()
-    return row
+
+def queue(db: Database, limit: int) -> list[Queued]:
+    """Its head. Backfill comes after every other series, even one that is not due yet."""
+    rows = db.execute(
+        """SELECT id, due_at, crashes FROM series WHERE due_at IS NOT NULL
+        ORDER BY origin = 'backfill', due_at LIMIT ?""",
+        [limit],
+    )
+    return [Queued(*row) for row in rows]
 
 
 def backlog(db: Database, now: float) -> tuple[int, float]:

@@ -71,6 +71,11 @@ def judgement(db: Database, series_id: int) -> StoredJudgement | None:
     )
 
 
+def notes(db: Database, series_id: int) -> tuple[str, ...]:
+    row = db.execute("SELECT notes FROM judgements WHERE series_id = ?", [series_id]).fetchone()
+    return msgspec.json.decode(row[0], type=tuple[str, ...]) if row else ()
+
+
 def instances(db: Database, series_id: int) -> list[Instance]:
     """The newest last. None are left once the series is purged."""
     rows = db.execute(
