@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 import pytest
 import yaml
 
-from mriqc_daemon.config import load_config
 from mriqc_daemon.demo.history import fill_history
 from mriqc_daemon.dicom.synthesis import mr_series
 from mriqc_daemon.imaging.faults import spoil
@@ -80,7 +79,7 @@ def test_prometheus_answers_every_panel_and_rule_from_a_running_node(tmp_path):
     with Pacs() as pacs:
         node = RunningNode(tmp_path, pacs.toml())
         store = NodeStore(node.data_dir)
-        fill_history(store, load_config(node.config))
+        fill_history(store)
         store.close()
         settings = (DEPLOY / "prometheus/prometheus.yml").read_text()
         (tmp_path / "prometheus.yml").write_text(
