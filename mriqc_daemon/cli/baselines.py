@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mriqc_daemon.cli.deciding import NUMBER, deciding, print_table, protocol_argument
-from mriqc_daemon.cli.options import json_option, opened_store, store_options
+from mriqc_daemon.cli.options import json_option, load_settings, opened_store, store_options
 from mriqc_daemon.records.errors import UserError
 
 if TYPE_CHECKING:
@@ -200,10 +200,9 @@ def export(
 def bring_in(protocol: int, folder: Path, config_file: Path | None, data_dir: Path | None) -> None:
     """Test a baseline from `export` or `train` on a protocol's references, ready to approve."""
     from mriqc_daemon.assessment.verdict import Assessor
-    from mriqc_daemon.cli.site import site_config
     from mriqc_daemon.pipeline.learning.importing import import_baseline
 
-    config = site_config(config_file, data_dir)
+    config = load_settings(config_file, data_dir)
     with opened_store(config_file, data_dir) as store:
         assessor = Assessor(config.worker.device, config.scoring.false_alarm_rate)
         version = import_baseline(store, assessor, protocol, folder)

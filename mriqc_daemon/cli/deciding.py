@@ -1,6 +1,5 @@
 """What `protocols` and `baselines` share."""
 
-import getpass
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -25,10 +24,10 @@ def deciding(config_file: Path | None, data_dir: Path | None) -> Iterator["Physi
     from mriqc_daemon.store import audit
 
     with opened_store(config_file, data_dir) as store, store.write() as db:
-        physicist = Physicist(store, db, getpass.getuser())
+        physicist = Physicist(store, db, "the command line")
         yield physicist
         action, detail = physicist.deed
-        audit.add(db, audit.Entry(time.time(), physicist.who, "command line", action, detail, None))
+        audit.add(db, audit.Entry(time.time(), "", "command line", action, detail))
     click.echo(f"{action}: {detail}.")
 
 

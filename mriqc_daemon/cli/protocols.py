@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from mriqc_daemon.cli.deciding import NUMBER, deciding, print_table, protocol_argument
-from mriqc_daemon.cli.options import json_option, opened_store, store_options
+from mriqc_daemon.cli.options import json_option, load_settings, opened_store, store_options
 
 
 @click.group()
@@ -17,11 +17,11 @@ def protocols() -> None:
 def coverage(config_file: Path | None, data_dir: Path | None, as_json: bool) -> None:
     """Each protocol's baseline or progress, and the flags among its last 100 series."""
     from mriqc_daemon.cli.printing import print_json
-    from mriqc_daemon.cli.site import named_store, site_config
+    from mriqc_daemon.cli.site import named_store
     from mriqc_daemon.pipeline.learning.coverage import standings
     from mriqc_daemon.store.coverage import activity
 
-    needed = site_config(config_file, data_dir).learning.patients
+    needed = load_settings(config_file, data_dir).learning.patients
     with named_store(config_file, data_dir) as (store, scanners), store.read() as db:
         found = [(each, activity(db, each.protocol.id)) for each in standings(db, needed)]
     records = [

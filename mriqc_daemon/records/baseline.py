@@ -144,4 +144,4 @@ class Version:
 
     @property
     def can_go_live(self) -> bool:
-        return self.state in (State.REJECTED, State.CANDIDATE, State.RETIRED)
+        return bool(self.hold) or self.state in (State.REJECTED, State.CANDIDATE, State.RETIRED)

@@ -36,6 +36,8 @@ class Signature:
     """What must be near, by the names in TOLERANCES."""
     variant: str
     """A digest of the name and thickness. It only decides between protocols that both fit."""
+    description: str
+    """The kind, with what tells it from its nearest relatives at a glance."""
 
     def distance(self, other: "Signature") -> float:
         """0 for the same settings, and 1 at the edge of the tolerances."""
@@ -52,11 +54,13 @@ def signature(acquisition: Acquisition, stacks: Sequence[Stack]) -> Signature:
     """The slice count plays no part, so a series that is still arriving finds its protocol."""
     stack = max(stacks, key=lambda each: each.slices)
     name = " ".join(acquisition.protocol_name.casefold().split())
+    kind, echo = _kind(acquisition, stack), acquisition.echo_time_ms
     return Signature(
-        _kind(acquisition, stack),
+        kind,
         acquisition.reconstruction,
         _settings(acquisition, stack),
-        sha256(f"{name}/{acquisition.slice_thickness_mm}".encode()).hexdigest()[:12],
+        sha256(f"{name}/{acquisition.slice_thickness_mm or 0:g}".encode()).hexdigest()[:12],
+        f"{kind}, TE {echo:.3g} ms" if echo else kind,
     )
 
 

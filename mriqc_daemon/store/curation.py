@@ -61,8 +61,9 @@ def anchor_ids(db: Database, protocol_id: int) -> tuple[int, ...]:
 def parts(db: Database, protocol_id: int) -> list[Part]:
     """The largest first."""
     rows = db.execute(
-        """SELECT anchor_id, variant, size, series_id, acquisition ->> 'protocol_name',
-            acquisition ->> 'slice_thickness_mm'
+        """SELECT anchor_id, variant, size, series_id,
+            json_extract(acquisition, '$.protocol_name'),
+            json_extract(acquisition, '$.slice_thickness_mm')
         FROM (SELECT anchor_id, variant, count(*) AS size, max(series_id) AS series_id
             FROM protocol_series WHERE anchor_id IN (SELECT id FROM anchors WHERE protocol_id = ?)
             GROUP BY anchor_id, variant)
@@ -93,7 +94,7 @@ def merge(db: Database, source_id: int, target_id: int) -> None:
 def split(db: Database, protocol: Protocol, part: Part) -> int:
     """Give the part a protocol of its own, which its later series join too. Returns the ID."""
     anchor = protocols.anchors(db, protocol.scanner_id)[part.anchor_id]
-    new_id = protocols.add(db, protocol.scanner_id, anchor.kind)
+    new_id = protocols.add(db, protocol.scanner_id, (_signature(db, part) or anchor).description)
     siblings = [p for p in parts(db, protocol.id) if p.anchor_id == part.anchor_id and p != part]
     if siblings:
         anchor_id = protocols.add_anchor(db, new_id, _signature(db, part) or anchor)
@@ -119,4 +120,4 @@ def split(db: Database, protocol: Protocol, part: Part) -> int:
 
 def _signature(db: Database, part: Part) -> Signature | None:
     judged = series.judgement(db, part.example_id)
-    return judged and signature(judged.acquisition, judged.verdict.stacks)
+    return signature(judged.acquisition, judged.verdict.stacks) if judged else None

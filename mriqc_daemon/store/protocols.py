@@ -77,7 +77,7 @@ def link(
     if verdict.stacks and judged.origin is not Origin.PHANTOM and series.by_id(db, judged.id):
         found = signature(acquisition, verdict.stacks)
         anchor_id = nearest(found, anchors(db, judged.scanner_id)) or add_anchor(
-            db, add(db, judged.scanner_id, found.kind), found
+            db, add(db, judged.scanner_id, found.description), found
         )
         (protocol_id,) = db.execute(
             """INSERT INTO protocol_series
@@ -107,7 +107,7 @@ def taken_at(judged: Series, acquisition: Acquisition) -> float:
 def typical_series(db: Database, protocol_id: int, unlike: int = 0) -> Series | None:
     """Of its latest good series that still have images, the one with the median score."""
     ids = db.execute(
-        """SELECT id FROM (SELECT series.id, verdict ->> '$.volumes[0].score' AS score
+        """SELECT id FROM (SELECT series.id, json_extract(verdict, '$.volumes[0].score') AS score
             FROM (SELECT series_id FROM protocol_series WHERE protocol_id = ?
                 ORDER BY series_id DESC LIMIT 200)
             JOIN series ON series.id = series_id JOIN judgements USING (series_id)

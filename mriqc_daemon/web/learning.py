@@ -70,6 +70,14 @@ def protocol(protocol_id: int) -> str:
         )
 
 
+@pages.get(f"{PROTOCOL}/versions")
+@needs(Role.PHYSICIST)
+def current_report(protocol_id: int) -> Response:
+    with node().store.read() as db:
+        number = find_version(db, protocol_id, None).number
+    return redirect(url_for(".report", protocol_id=protocol_id, number=number))
+
+
 @pages.get(VERSION)
 @needs(Role.PHYSICIST)
 def report(protocol_id: int, number: int) -> str:

@@ -73,6 +73,10 @@ class Physicist:
         if len(parts) == 1:
             raise UserError("All of its series have one name and thickness: nothing to split off.")
         new_id = curation.split(self.db, protocol, parts[part_key])
+        remaining = curation.anchor_ids(self.db, protocol_id)
+        for version in baselines.of_protocol(self.db, protocol_id):
+            anchors = tuple(each for each in version.scope.anchors if each in remaining)
+            baselines.set_scope(self.db, version.id, replace(version.scope, anchors=anchors))
         self._learn(protocol_id, protocol.learn_since)
         self.deed = "Split a protocol", f"{new_id} from {protocol_id}"
         return new_id
@@ -140,7 +144,7 @@ class Physicist:
         self.deed = "Asked for new baselines", f"protocols {which}{_from(alert.since)}"
 
     def dismiss(self, alert_id: int) -> None:
-        """The baselines that it set aside judge again if they can, and a waiting one is turned down."""
+        """What it set aside judges again if it can; a baseline that waits is turned down."""
         alert = self._close(alert_id)
         self.deed = "Dismissed an alert", f"number {alert_id}"
         if alert.kind is AlertKind.APPROVAL and alert.protocol_id:

@@ -26,7 +26,7 @@ class Reduced:
     """A Reference without its patient, and without the need for torch."""
 
     thumbnails: NDArray[np.float16]
-    statistics: NDArray[np.floating] | None
+    statistics: NDArray[np.float64] | None
     network: str
 
 

@@ -4,6 +4,7 @@ import logging
 import os
 import time
 import traceback
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 import psutil
@@ -106,6 +107,9 @@ class Training:
         )
         self._process.start()
         far_end.close()
+        # From here, so that the threads which its libraries start inherit it.
+        with suppress(psutil.Error):  # the node itself may be nicer than that
+            psutil.Process(self._process.pid).nice(config.learning.niceness)
 
     def is_under_way(self) -> bool:
         try:
@@ -126,7 +130,6 @@ class Training:
 
 def _train(pipe: Connection, config: Config, folders: Folders, plan: Plan) -> None:
     become_child()
-    os.nice(config.learning.niceness)
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"  # read as torch loads
     from mriqc_daemon.pipeline.learning.training import train
 

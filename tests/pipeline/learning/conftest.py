@@ -1,0 +1,1 @@
+from tests.support.learning import clinic  # noqa: F401
