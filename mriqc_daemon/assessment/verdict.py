@@ -9,7 +9,7 @@ from mriqc_daemon.assessment.baseline import Baseline, read_baseline
 from mriqc_daemon.assessment.panel import Panel
 from mriqc_daemon.assessment.reference import Reference, reduce_scan
 from mriqc_daemon.assessment.tally import Tally, tally_scan
-from mriqc_daemon.detectors.artefact import ArtefactDetector, Calibration
+from mriqc_daemon.detectors.artefact import SHIPPED_WEIGHTS, ArtefactDetector, Calibration
 from mriqc_daemon.detectors.runtime import MODELS, choose_device
 from mriqc_daemon.imaging.scan import Scan
 from mriqc_daemon.imaging.volume import Image, Volume
@@ -34,12 +34,14 @@ class Assessment:
 class Assessor:
     """Keeps the shipped models resident."""
 
-    def __init__(self, device: str = "auto", false_alarm_rate: float = 0.02) -> None:
+    def __init__(
+        self, device: str = "auto", false_alarm_rate: float = 0.02, weights: Path = SHIPPED_WEIGHTS
+    ) -> None:
         if not 0 < false_alarm_rate < 0.5:
             raise UserError("The false-alarm rate must lie between 0 and 0.5.")
         self.device = choose_device(device)
         self.false_alarm_rate = false_alarm_rate
-        self._artefact = ArtefactDetector.load(device=self.device)
+        self._artefact = ArtefactDetector.load(weights, self.device)
         self._brain = read_baseline(SHIPPED_BASELINE, self.device)
         self.model_version = f"{__version__}+{self._artefact.version}"
 
