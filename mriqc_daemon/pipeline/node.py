@@ -82,7 +82,8 @@ class Node:
 
     @property
     def _loops(self) -> list[Loop]:
-        return [part.loop for part in (self.scorer, self.reporter, self.learner, *self.couriers)]
+        own = [self.scorer.loop, self.reporter.loop, self.learner.loop]
+        return own + [courier.loop for courier in self.couriers]
 
     @property
     def _purge_interval_s(self) -> float:

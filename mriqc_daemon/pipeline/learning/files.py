@@ -60,10 +60,10 @@ def stage(folder: Path, reduced: Reduced, volume: Volume) -> None:
     picks = np.unique(spread_slices(len(upright.voxels)))
     voxels = upright.voxels[picks]
     affine = upright.affine * [len(upright.voxels) / len(picks), 1, 1, 1]
-    levels = (voxels * (32767 / np.abs(voxels).max(initial=1e-30))).round().astype(np.int16)
+    voxels *= 32000 / max(voxels.max(), -voxels.min(), 1e-30)
     statistics = np.empty(0) if reduced.statistics is None else reduced.statistics
     with suppress(OSError):
-        np.savez(folder / SPECIMEN, voxels=levels, affine=affine)
+        np.savez(folder / SPECIMEN, voxels=voxels.astype(np.int16), affine=affine)
         np.savez(
             folder / THUMBNAILS,
             thumbnails=reduced.thumbnails,
