@@ -26,8 +26,8 @@ def judge(assessor: Assessor, job: Job) -> Judgement:
     assessment = _assess(assessor, replace(scan, gaps=()) if withheld else scan, choice.baseline)
     verdict = assessment.verdict
     keep_preview(job.folder, scan, verdict, assessment.worst, assessment.fault_map)
-    leave_reference(assessor, scan, assessment, job)
-    return Judgement(verdict, scan.acquisition, header, withheld or choice.postponed, choice.usage)
+    postponed = leave_reference(assessor, scan, assessment, job) or choice.postponed
+    return Judgement(verdict, scan.acquisition, header, withheld or postponed, choice.usage)
 
 
 def judge_input(assessor: Assessor, found: Input, baseline: Baseline | None) -> Verdict:

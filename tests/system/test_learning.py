@@ -1,6 +1,7 @@
 """From an empty data directory to a live baseline, over C-STORE and with nobody's help."""
 
 import json
+from itertools import islice
 
 import msgspec
 import pytest
@@ -76,13 +77,15 @@ def last_version(node):
     return version
 
 
-def check_that_it_judges(node, version, volume):
+def check_that_it_judges(node, version, unseen):
     brain, knee = records(node, "protocols", "list")
     assert (brain["stage"], knee["stage"]) == ("live", "collecting")
-    good = node.judge(flair(volume, 100))
-    bad = node.judge(flair(spoil(volume, Kind.MOTION), 101))
-    assert (good["status"], bad["status"]) == ("passed", "flagged")
-    for record in (good, bad):
+    good = [node.judge(flair(volume, 100 + number)) for number, volume in enumerate(unseen)]
+    bad = node.judge(flair(spoil(unseen[0], Kind.MOTION), 110))
+    # Nobody has rated these images, and a few of them show real motion.
+    assert [record["status"] for record in good].count("passed") >= len(good) - 1
+    assert bad["status"] == "flagged"
+    for record in (*good, bad):
         assert record["baseline"] == version["label"]
         assert all(record["detectors"][name]["counted"] for name in ("tfc", "icocc", "artefact"))
     other = node.judge(mr_series(head(99, 3, 64), PatientID="K9999", **KNEE))
@@ -101,15 +104,15 @@ def test_a_protocol_is_learnt_tested_and_then_judged_by_its_baseline(tmp_path, r
         assert report.found(PLAIN).share > 0.5
         if report.shortcomings:
             node.command("baselines", "approve", version["protocol"], version["version"])
-        check_that_it_judges(node, version, next(volumes))
+        check_that_it_judges(node, version, list(islice(volumes, 3)))
 
 
 @pytest.mark.soak
 @pytest.mark.timeout(3600)
 def test_sixty_series_with_five_spoiled_lead_to_a_live_baseline_unaided(tmp_path, real_data):
     volumes = patients(real_data, most_slices=40)
-    unseen = next(volumes)
-    with RunningNode(tmp_path) as node:
+    unseen = list(islice(volumes, 3))
+    with RunningNode(tmp_path, "[learning]\nniceness = 0") as node:  # or other tests starve it
         send_exams(node, volumes, 60, spoiled=(2, 11, 23, 30, 47))
         version = last_version(node)
         assert version["state"] == "live"

@@ -1,5 +1,6 @@
 """Keeps a reference of each final series, within the disk budget and the retention period."""
 
+import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -22,6 +23,8 @@ from mriqc_daemon.store import baselines, protocols, references, series
 from mriqc_daemon.store.directory import Store
 from mriqc_daemon.store.files import remove_folder, write_durably
 from mriqc_daemon.store.references import Facts, Kept
+
+log = logging.getLogger(__name__)
 
 HELD_OUT_EVERY = 4
 KEPT_PER_PATIENT_NEEDED = 3
@@ -83,11 +86,15 @@ def _keep(db: Database, store: Store, final: Series, protocol_id: int) -> None:
     who = references.pseudonym(db, final.patient, final.study.uid or final.uid)
     held_out = _is_held_out(who.pseudonym + who.issuer, references.usable(db, protocol_id))
     size = 0
-    for name in (THUMBNAILS, SPECIMEN) if held_out else (THUMBNAILS,):
-        with suppress(FileNotFoundError):  # the images were purged just now
+    try:
+        for name in (THUMBNAILS, SPECIMEN) if held_out else (THUMBNAILS,):
             content = (staged / name).read_bytes()
             write_durably(Folders(store.root).reference(final.id, name), [content])
             size += len(content)
+    except OSError as error:  # waiting for room would hold up the purge that makes some
+        log.warning("No reference was kept: %s", error.strerror, extra={"series": final.id})
+        Folders(store.root).remove_reference(final.id)
+        return
     facts = Facts(
         held_out=held_out,
         network=reduced.network,

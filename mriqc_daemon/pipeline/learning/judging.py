@@ -13,6 +13,7 @@ from mriqc_daemon.pipeline.learning import files
 from mriqc_daemon.pipeline.learning.offers import Usage
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.protocol import signature
+from mriqc_daemon.records.verdict import Status
 
 CACHED_BASELINES = 32
 NEARLY_WHOLE = 0.85
@@ -34,8 +35,7 @@ def choose(assessor: Assessor, scan: Scan, job: Job) -> Choice:
         return Choice()
     offer = job.offers.pick(signature(scan.acquisition, scan.stacks))
     if offer is None or not offer.scope.knows(scan.acquisition.software_version):
-        needs_reference = bool(scan.needs_baseline and job.offers.wants_reference)
-        return Choice(None, Usage(), postponed=needs_reference and not job.whole)
+        return Choice(None, Usage())
     slices = max(stack.slices for stack in scan.stacks)
     if not job.whole and slices < NEARLY_WHOLE * offer.scope.slices:
         return Choice(None, Usage(), postponed=True)
@@ -45,18 +45,23 @@ def choose(assessor: Assessor, scan: Scan, job: Job) -> Choice:
         return Choice(None, Usage(unusable=(offer.baseline_id, str(error))))
 
 
-def leave_reference(assessor: Assessor, scan: Scan, assessment: Assessment, job: Job) -> None:
+def leave_reference(assessor: Assessor, scan: Scan, assessment: Assessment, job: Job) -> bool:
+    """True if that must wait for the series to be whole.
+
+    What only a baseline can judge has not been through the network, and its "not checked" should
+    not wait for that.
+    """
     files.unstage(job.folder)
     if not job.offers.wants_reference or scan.exempt or scan.gaps:
-        return
+        return False
+    is_unjudged = assessment.verdict.status is Status.NOT_CHECKED
+    if is_unjudged and not job.whole:
+        return True
     with suppress(UserError):  # it is no example of a good series
-        reference = assessment.reference
-        # What only a baseline can judge has not been through the network yet.
-        if not assessment.verdict.volumes and job.whole:
-            reference = assessor.reference(scan, "")
-        if reference:
+        if reference := assessor.reference(scan, "") if is_unjudged else assessment.reference:
             reduced = files.Reduced(reference.thumbnails, reference.statistics, reference.network)
             files.stage(job.folder, reduced, assessment.worst or scan.volumes[0].load())
+    return False
 
 
 @lru_cache(CACHED_BASELINES)

@@ -1,3 +1,4 @@
+import errno
 import time
 from dataclasses import replace
 
@@ -79,6 +80,15 @@ def test_the_disk_budget_holds(tmp_path):
         files = Folders(clinic.store.root).references.iterdir()
         assert sum(path.stat().st_size for path in files) == clinic.read(references.total_bytes)
         assert sorted(clinic.on_disk()) == ids[-3:]
+
+
+def test_a_full_disk_costs_the_reference_and_holds_nothing_up(clinic, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(collection, "write_durably", fail)
+    clinic.scan()
+    assert clinic.usable() == clinic.read(references.uncollected) == []
 
 
 def test_nothing_is_kept_with_learning_off(tmp_path):

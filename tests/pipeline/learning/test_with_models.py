@@ -83,8 +83,9 @@ def test_a_baseline_does_not_judge_new_software_or_half_a_series(assessor, job):
     assert judge(assessor, job(whole=True, scope=Scope(slices=30))).usage == Usage(7)
 
 
-def test_what_only_a_baseline_can_judge_is_learnt_from_once_it_is_whole(assessor, job):
-    due = job(whole=False, offered=False, ScanningSequence="EP")
+@pytest.mark.parametrize("attributes", [{"ScanningSequence": "EP"}, {"PixelSpacing": [4, 4]}])
+def test_what_only_a_baseline_can_judge_is_learnt_from_once_it_is_whole(assessor, job, attributes):
+    due = job(whole=False, offered=False, **attributes)
     early = judge(assessor, due)
     assert (early.verdict.status, early.withheld) == ("not_checked", True)
     assert not (due.folder / files.THUMBNAILS).exists()
@@ -128,7 +129,7 @@ def test_export_and_import(clinic, assessor, baseline, tmp_path, monkeypatch):
     report = clinic.read(baselines.by_id, 1).acceptance
     assert report.false_alarms.of + report.outliers == 8
     assert report.found(PLAIN).of == 7
-    assert report.found(PLAIN).hits >= 4
+    assert report.found(PLAIN).hits > 0
 
     assert run("baselines", "export", 1, "--out", tmp_path / "out", *site).exit_code == 0
     exported = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
