@@ -52,8 +52,7 @@ def under_load(folder: Path) -> Rows:
         return times
 
     with default_node(folder) as node, node.store() as store, _training(folder):
-        with ThreadPoolExecutor(SCANNERS) as pool:
-            times = np.concatenate(list(pool.map(scanner, range(SCANNERS))))
+        times = np.concatenate(list(ThreadPoolExecutor(SCANNERS).map(scanner, range(SCANNERS))))
     result = f"{np.median(times):.2f} s median, {np.percentile(times, 95):.2f} s 95th percentile"
     yield f"Last image to verdict, {SCANNERS} scanners and a training, {len(times)} series", result
 

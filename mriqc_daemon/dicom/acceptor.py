@@ -8,18 +8,19 @@ module that reaches into pynetdicom, and the reason its version range is narrow.
 import socket
 import struct
 from collections.abc import Callable, Iterator
-from io import BufferedReader, BytesIO
+from dataclasses import dataclass
+from io import BufferedReader
+from itertools import chain
 from typing import Any
 
 from pynetdicom import AE, _config
 from pynetdicom.association import Association
-from pynetdicom.dimse_messages import DIMSEMessage
-from pynetdicom.dimse_primitives import C_ECHO, C_STORE
 from pynetdicom.fsm import InvalidEventError
-from pynetdicom.pdu_primitives import A_ASSOCIATE
+from pynetdicom.pdu_primitives import A_ASSOCIATE, P_DATA
 from pynetdicom.presentation import PresentationContext
 from pynetdicom.transport import AddressInformation, AssociationSocket
 
+from mriqc_daemon.dicom.commands import C_ECHO_RQ, C_STORE_RQ, Command
 from mriqc_daemon.dicom.limits import MAX_PDU_BYTES
 
 _config.LOG_HANDLER_LEVEL = "none"
@@ -29,6 +30,18 @@ _config.VALIDATORS["UI"] = lambda _uid: (True, "")
 MAX_COMMAND_BYTES = 1 << 16
 PDU_HEADER = struct.Struct(">BxL")
 ESTABLISHED = "Sta6"
+IS_COMMAND, IS_LAST = 1, 2
+FRAGMENT_OVERHEAD = 6
+
+Fragment = tuple[int, bytes]
+"""A context ID, and a control byte followed by a piece of a message."""
+
+
+@dataclass(frozen=True)
+class Request:
+    command: Command
+    context_id: int
+    transfer_syntax: str
 
 
 class ProtocolError(Exception):
@@ -71,40 +84,34 @@ class Acceptor:
         self._advance()
         return self._association.rejected_contexts
 
-    def requests(
-        self, write_data: Callable[[bytes], None]
-    ) -> Iterator[tuple[C_STORE | C_ECHO, PresentationContext]]:
+    def requests(self, write_data: Callable[[bytes], None]) -> Iterator[Request]:
         """Each request until the release. Its data set has gone to `write_data` in pieces."""
-        dimse, acse = self._association.dimse, self._association.acse
-        while True:
-            if dimse.message is None:
-                dimse.message = DIMSEMessage()
-                dimse.message.data_set = _Sink(write_data)
-            elif dimse.message.encoded_command_set.tell() > MAX_COMMAND_BYTES:
-                raise ProtocolError("its command is too long")
-            self._read_pdu()
-            if acse.is_release_requested():
-                acse.send_release(is_response=True)
-                self._advance()
-                return
-            if self._dul.state_machine.current_state != ESTABLISHED:
-                raise ProtocolError("it aborted, or sent an invalid message")
-            context_id, request = dimse.get_msg()
-            if request is not None:
-                context = self._association._accepted_cx.get(context_id or 0)
-                if context is None or not isinstance(request, C_STORE | C_ECHO):
-                    raise ProtocolError("it used a context or service that was not accepted")
-                yield request, context
+        fragments = self._fragments()
+        while first := next(fragments, None):
+            context = self._association._accepted_cx.get(first[0])
+            encoded = bytearray()
+            for piece in _pieces(chain([first], fragments), is_command=True):
+                encoded += piece
+                if len(encoded) > MAX_COMMAND_BYTES:
+                    raise ProtocolError("its command is too long")
+            command = Command.decode(bytes(encoded))
+            if context is None or command.field not in (C_STORE_RQ, C_ECHO_RQ):
+                raise ProtocolError("it used a context or service that was not accepted")
+            if command.has_data_set:
+                for piece in _pieces(fragments, is_command=False):
+                    write_data(piece)
+            yield Request(command, first[0], context.transfer_syntax[0])
 
-    def respond(self, request: C_STORE | C_ECHO, status: int, comment: str | None = None) -> None:
-        response: Any = type(request)()
-        response.MessageIDBeingRespondedTo = request.MessageID or 0
-        response.AffectedSOPClassUID = request.AffectedSOPClassUID
-        if isinstance(request, C_STORE):
-            response.AffectedSOPInstanceUID = request.AffectedSOPInstanceUID
-        response.Status = status
-        response.ErrorComment = comment and comment[:64]
-        self._association.dimse.send_msg(response, request._context_id or 0)
+    def respond(self, request: Request, status: int, comment: str | None = None) -> None:
+        encoded = request.command.response(status, comment)
+        longest = self._association.requestor.maximum_length or MAX_PDU_BYTES
+        step = max(longest - FRAGMENT_OVERHEAD, 1)
+        for start in range(0, len(encoded), step):
+            control = IS_COMMAND | (IS_LAST if start + step >= len(encoded) else 0)
+            fragment = bytes([control]) + encoded[start : start + step]
+            data = P_DATA()
+            data.presentation_data_value_list.append((request.context_id, fragment))
+            self._dul.send_pdu(data)
         self._advance()
 
     def close(self) -> None:
@@ -112,6 +119,20 @@ class Acceptor:
             self._association.acse.send_abort(0)
             self._advance()
         self._reader.close()
+
+    def _fragments(self) -> Iterator[Fragment]:
+        acse, received = self._association.acse, list[P_DATA]()
+        self._association.dimse.receive_primitive = received.append  # type: ignore[method-assign,assignment]
+        while True:
+            self._read_pdu()
+            if received:
+                yield from received.pop().presentation_data_value_list
+            elif acse.is_release_requested():
+                acse.send_release(is_response=True)
+                self._advance()
+                return
+            else:
+                raise ProtocolError("it aborted, or sent an unexpected PDU")
 
     def _read_pdu(self) -> None:
         if hasattr(socket, "TCP_QUICKACK"):
@@ -145,12 +166,12 @@ class Acceptor:
             dul.state_machine.do_action(dul.event_queue.get())
 
 
-class _Sink(BytesIO):
-    """Stands where pynetdicom would gather a data set in memory."""
-
-    def __init__(self, write: Callable[[bytes], None]) -> None:
-        self._write = write
-
-    def write(self, data: Any) -> int:
-        self._write(data)
-        return len(data)
+def _pieces(fragments: Iterator[Fragment], *, is_command: bool) -> Iterator[bytes]:
+    """Of one command or one data set (PS3.8 E.2)."""
+    for _, fragment in fragments:
+        if bool(fragment[0] & IS_COMMAND) != is_command:
+            break
+        yield fragment[1:]
+        if fragment[0] & IS_LAST:
+            return
+    raise ProtocolError("it left a message unfinished")

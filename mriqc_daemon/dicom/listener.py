@@ -13,12 +13,12 @@ from socketserver import ThreadingTCPServer
 from typing import Any, Protocol
 
 from pynetdicom import AE
-from pynetdicom.dimse_primitives import C_STORE
 from pynetdicom.pdu_primitives import A_ASSOCIATE
 
 from mriqc_daemon.config import Config
 from mriqc_daemon.dicom.acceptor import Acceptor, ProtocolError
 from mriqc_daemon.dicom.admission import REJECTIONS, Refusal, supported_contexts, titles_listed_at
+from mriqc_daemon.dicom.commands import C_STORE_RQ
 from mriqc_daemon.dicom.transfer import Transfer
 from mriqc_daemon.records.errors import UserError
 
@@ -185,11 +185,11 @@ class Listener(ThreadingTCPServer):
 
         try:
             connection.settimeout(self._settings.idle_seconds)
-            for request, context in acceptor.requests(write):
+            for request in acceptor.requests(write):
                 status, comment = SUCCESS, None
-                if isinstance(request, C_STORE):
-                    transfer.sop_class_uid = request.AffectedSOPClassUID or ""
-                    transfer.transfer_syntax = context.transfer_syntax[0]
+                if request.command.field == C_STORE_RQ:
+                    transfer.sop_class_uid = request.command.sop_class_uid
+                    transfer.transfer_syntax = request.transfer_syntax
                     status, comment = self._store(peer, transfer, stored)
                 acceptor.respond(request, status, comment)
                 transfer.close()

@@ -71,10 +71,8 @@ def test_a_full_disk_refuses_shows_and_recovers_by_itself(tmp_path, small_disk):
     instances, large = mr_series(head()), small_series(slices=1, side=2000)
     with RunningNode(tmp_path, "[storage]\nmin_free_mb = 0") as node:
         assert node.send(instances[:4]) == [0] * 4
-        with (small_disk / "filler").open("wb", buffering=0) as filler:
-            with pytest.raises(OSError, match="No space"):
-                while True:
-                    filler.write(bytes(1 << 16))
+        with pytest.raises(OSError, match="No space"):
+            (small_disk / "filler").write_bytes(bytes(32 << 20))
         assert node.send(instances[4:] + large) == [0xA700] * 5
         assert get(f"{node.url}/healthz") == (503, "the disk is full or failing\n")
         assert node.metric("mriqc_disk_low") == 1

@@ -6,11 +6,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from mriqc_daemon.dicom.assembly.elements import skim
 from mriqc_daemon.dicom.assembly.header import Header
 from mriqc_daemon.dicom.assembly.pixels import PixelData, locate_pixels
 from mriqc_daemon.dicom.assembly.roles import Role, image_type, role_of
 from mriqc_daemon.dicom.assembly.tiles import Tile, tiles_of
+from mriqc_daemon.dicom.elements import skim
 from mriqc_daemon.records.verdict import ImageReference
 
 

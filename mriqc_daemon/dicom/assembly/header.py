@@ -11,8 +11,8 @@ from pydicom.tag import Tag
 from pydicom.uid import ExplicitVRBigEndian
 from pydicom.valuerep import TEXT_VR_DELIMS
 
-from mriqc_daemon.dicom.assembly.elements import Item, Skim
 from mriqc_daemon.dicom.charsets import character_set, python_encodings
+from mriqc_daemon.dicom.elements import Item, Skim
 
 _BINARY_FORMATS = {"US": "H", "SS": "h", "UL": "L", "SL": "l", "FL": "f", "FD": "d"}
 _MAX_NUMBERS_BYTES = 256

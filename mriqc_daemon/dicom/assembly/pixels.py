@@ -16,8 +16,8 @@ from pydicom.encaps import encapsulate, generate_frames
 from pydicom.pixels.decoders.base import get_decoder
 
 from mriqc_daemon.dicom.assembly.codestream import END_OF_IMAGE, vetted
-from mriqc_daemon.dicom.assembly.elements import UNDEFINED_LENGTH, Content, Skim, read_content
 from mriqc_daemon.dicom.assembly.header import Header
+from mriqc_daemon.dicom.elements import UNDEFINED_LENGTH, Content, Skim, read_content
 from mriqc_daemon.dicom.limits import MAX_DECODED_VOLUME_BYTES, MAX_FRAMES_PER_OBJECT, MIB
 from mriqc_daemon.records.errors import UserError
 

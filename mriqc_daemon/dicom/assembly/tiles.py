@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mriqc_daemon.dicom.assembly import vendors
-from mriqc_daemon.dicom.assembly.elements import UIH_TILE_SEQUENCE
 from mriqc_daemon.dicom.assembly.header import Header
 from mriqc_daemon.dicom.assembly.pixels import PixelData
+from mriqc_daemon.dicom.elements import UIH_TILE_SEQUENCE
 from mriqc_daemon.records.errors import UserError
 
 _MAX_TILES_ACROSS = 32

@@ -19,9 +19,9 @@ from pydicom.filewriter import dcmwrite
 from pydicom.uid import RE_VALID_UID
 from pydicom.valuerep import TEXT_VR_DELIMS, PersonName
 
-from mriqc_daemon.dicom.assembly.elements import skim
 from mriqc_daemon.dicom.assembly.header import Header
 from mriqc_daemon.dicom.charsets import character_set, python_encodings
+from mriqc_daemon.dicom.elements import skim
 
 _AFTER_SERIES_NUMBER = 0x00200012
 _MAX_TEXT_BYTES = 1024

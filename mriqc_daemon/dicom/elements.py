@@ -26,6 +26,8 @@ _TRANSFER_SYNTAX, _PIXEL_DATA = 0x00020010, 0x7FE00010
 _ITEM, _ITEM_END = 0xFFFEE000, 0xFFFEE00D
 _SHORT_VRS = frozenset(vr.encode() for vr in EXPLICIT_VR_LENGTH_16)
 _LONG_VRS = frozenset(vr.encode() for vr in EXPLICIT_VR_LENGTH_32)
+_VRS = _SHORT_VRS | _LONG_VRS
+_CUT_SHORT = "An image's header is cut short or corrupt."
 
 
 def _tags(*names: str | int) -> frozenset[int]:
@@ -88,14 +90,29 @@ class Skim:
 def skim(path: Path, until: int = _PIXEL_DATA) -> Skim:
     """Everything before the tag `until`. The preamble and the file meta group are optional."""
     content, start, root, syntax = _open(path)
+    return Skim(root, syntax, content, *_read_root(content, start, syntax, root, until))
+
+
+def skim_start(encoded: bytes, transfer_syntax: str, until: int) -> Item:
+    """The same for the first bytes of a data set that is in memory, and already inflated."""
+    _read_root(encoded, 0, transfer_syntax, root := Item(), until)
+    return root
+
+
+def _read_root(
+    content: Content | bytes, start: int, syntax: str, root: Item, until: int
+) -> tuple[int, int]:
+    """Returns the offset and the length of the pixels."""
     reader = _Reader(content, ">" if syntax == ExplicitVRBigEndian else "<")
     # Some writers declare one form of VR and use the other.
-    explicit = content[start + 4 : start + 6] in _SHORT_VRS | _LONG_VRS
+    explicit = content[start + 4 : start + 6] in _VRS
     try:
-        reader.read_item(start, len(content), explicit, root, until)
+        end = reader.read_item(start, len(content), explicit, root, until)
     except (struct.error, RecursionError) as error:
-        raise UserError("An image's header is cut short or corrupt.") from error
-    return Skim(root, syntax, content, *reader.pixel_span)
+        raise UserError(_CUT_SHORT) from error
+    if end > len(content):  # half a UID would be another series'
+        raise UserError(_CUT_SHORT)
+    return reader.pixel_span
 
 
 def read_content(path: Path) -> Content:
@@ -124,7 +141,7 @@ def _open(path: Path) -> tuple[Content, int, Item, UID]:
     except OSError as error:
         raise UserError(f"An image could not be read: {error.strerror}.") from error
     except (ValueError, struct.error) as error:
-        raise UserError("An image's header is cut short or corrupt.") from error
+        raise UserError(_CUT_SHORT) from error
 
 
 def _transfer_syntax(meta: Item, first_group: bytes) -> UID:
@@ -135,7 +152,7 @@ def _transfer_syntax(meta: Item, first_group: bytes) -> UID:
 
 
 class _Reader:
-    def __init__(self, content: Content, byte_order: str) -> None:
+    def __init__(self, content: Content | bytes, byte_order: str) -> None:
         self._content = content
         self._explicit_head = struct.Struct(f"{byte_order}HH2sH").unpack_from
         self._implicit_head = struct.Struct(f"{byte_order}HHL").unpack_from
@@ -184,7 +201,7 @@ class _Reader:
             if 0 < length <= _MAX_KEPT_VALUE_BYTES:
                 values[tag] = content[at : at + length]
             at += length
-        raise UserError("An image's header is cut short or corrupt.")
+        raise UserError(_CUT_SHORT)
 
     def _read_sequence(self, tag: int, at: int, length: int, explicit: bool, into: Item) -> int:
         end = at + length
