@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from mriqc_daemon.cli.options import store_options
+from mriqc_daemon.cli.options import load_settings, store_options
 from mriqc_daemon.records.errors import UserError
 
 DEFAULT_DAYS = 90
@@ -37,30 +37,29 @@ def backfill(
     Run it again to resume. Exit 1 means that something could not be fetched or read.
     """
     from mriqc_daemon.cli.progress import progress_bar
-    from mriqc_daemon.cli.site import site_config
     from mriqc_daemon.logs import configure_logging
     from mriqc_daemon.pipeline.backfill import folder
     from mriqc_daemon.pipeline.backfill.importer import Importer, Outcome
     from mriqc_daemon.pipeline.backfill.pacs import fetch_days
+    from mriqc_daemon.store.backfill import alone
     from mriqc_daemon.store.directory import Store
 
-    config, unreadable = site_config(config_file, data_dir), 0
+    config, unreadable = load_settings(config_file, data_dir), 0
     if folders and (first or last):
         raise UserError("--from and --to select studies in a PACS; a folder is imported whole.")
     if not (folders or config.pacs):
         raise UserError("Name a folder, or give --config with a [pacs] section.")
     start, end = _period(first, last)
-    configure_logging(as_json=config.logging.format == "json")
-    with closing(Store(config.data_dir)) as store:
+    with closing(Store(config.data_dir)) as store, alone(store.root):
         importer = Importer(config, store)
         try:
-            if config.pacs and not folders:
-                with progress_bar(f"Studies from {end} back to {start}") as progress:
+            with progress_bar("Folders" if folders else f"From {end} back to {start}") as progress:
+                # In here, so that its lines go above the bar.
+                configure_logging(as_json=config.logging.format == "json")
+                if config.pacs and not folders:
                     fetch_days(importer, config.pacs, start, end, progress)
-            else:
-                click.echo("Reading headers", err=True)
-                files, unreadable = folder.find_series(folders)
-                with progress_bar(f"{len(files)} series") as progress:
+                else:
+                    files, unreadable = folder.find_series(folders)
                     folder.import_series(importer, files, progress)
             importer.finish()
         finally:

@@ -21,7 +21,7 @@ GET = sop_class.StudyRootQueryRetrieveInformationModelGet  # type: ignore[attr-d
 MOVE = sop_class.StudyRootQueryRetrieveInformationModelMove  # type: ignore[attr-defined]
 DESTINATION_UNKNOWN = 0xA801
 LOW_PRIORITY = 2
-PLAIN_SYNTAXES = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
+PLAIN_SYNTAXES = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
 COMPANION_CLASSES = (
     uid.RawDataStorage,
     uid.SecondaryCaptureImageStorage,
@@ -68,7 +68,8 @@ class Archive:
         found = []
         for match in self._find("SERIES", keys):
             count = _text(match, "NumberOfSeriesRelatedInstances")
-            if series_uid := _text(match, "SeriesInstanceUID"):
+            is_mr = _text(match, "Modality") in ("MR", "")  # not every archive filters
+            if is_mr and (series_uid := _text(match, "SeriesInstanceUID")):
                 found.append(
                     PastSeries(study_uid, series_uid, int(count) if count.isdecimal() else None)
                 )
@@ -102,7 +103,7 @@ class Archive:
     def _associated(self, model: str, service: str) -> Iterator[Association]:
         # A context for each syntax lets the archive send what it holds, without transcoding.
         storage = [build_context(c, syntax) for c in MR_CLASSES for syntax in MR_TRANSFER_SYNTAXES]
-        storage += [build_context(companion, PLAIN_SYNTAXES) for companion in COMPANION_CLASSES]
+        storage += [build_context(companion, [*PLAIN_SYNTAXES]) for companion in COMPANION_CLASSES]
         peer, receiving = self._pacs.peer, storage if model == GET else []
         try:
             with associated(self._calling_ae_title, peer, [model], receiving) as association:
@@ -132,16 +133,10 @@ class Archive:
 def _identifier(level: str, keys: dict[str, str]) -> Dataset:
     identifier = Dataset()
     identifier.QueryRetrieveLevel = level
-    identifier.update(keys)
+    for keyword, value in keys.items():
+        setattr(identifier, keyword, value)
     return identifier
 
 
 def _text(match: Dataset, keyword: str) -> str:
-    """Unvalidated, so that one malformed answer costs nothing."""
-    element = match.get_item(keyword, keep_deferred=True) if keyword in match else None
-    value = element.value if element else None
-    return (
-        value.decode("ascii", "replace").strip("\0 ")
-        if isinstance(value, bytes)
-        else str(value or "")
-    )
+    return str(match.get(keyword) or "")

@@ -42,7 +42,7 @@ class Intake:
         disk: Disk,
         meters: Meters,
         on_due: Callable[[], None],
-        phantoms: Phantoms = Phantoms(),
+        phantoms: Phantoms,
     ):
         self._store = store
         self._disk = disk

@@ -18,7 +18,7 @@ class Measure(StrEnum):
 
     @property
     def label(self) -> str:
-        words = {Measure.GHOSTING: "Ghosting", Measure.ARTEFACT: "Artefact score"}
+        words = {Measure.GHOSTING: "ghosting", Measure.ARTEFACT: "artefact score"}
         return words.get(self, self.upper())
 
 
@@ -53,10 +53,14 @@ class Reading:
     acquired_at: float
     exam: str
     recipe: str
-    """Readings are comparable where this and `baseline` are equal."""
     baseline: str = ""
     patient_at_fault: bool = False
     backfilled: bool = False
+
+    @property
+    def like(self) -> tuple[str, str]:
+        """Readings are comparable where this is equal."""
+        return self.recipe, self.baseline
 
 
 @dataclass(frozen=True)

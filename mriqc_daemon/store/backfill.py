@@ -2,10 +2,14 @@
 
 import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 
 from sqlite_utils import Database
+
+from mriqc_daemon.records.errors import UserError
 
 WITH_IMAGES = """FROM series INDEXED BY series_with_images
     WHERE NOT purged AND EXISTS (SELECT 1 FROM backfilled WHERE series_id = series.id)"""
@@ -13,14 +17,17 @@ WITH_IMAGES = """FROM series INDEXED BY series_with_images
 
 def is_node_running(root: Path) -> bool:
     """A node holds a lock on its data directory."""
-    descriptor = os.open(root, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    finally:
-        os.close(descriptor)
-    return False
+    with _tried_lock(root) as is_free:
+        return not is_free
+
+
+@contextmanager
+def alone(root: Path) -> Iterator[None]:
+    """Two at once would double the load, and could remove each other's files."""
+    with _tried_lock(root / "images") as is_free:
+        if not is_free:
+            raise UserError(f"Another backfill is already running on {root}.")
+        yield
 
 
 def is_live_work_waiting(db: Database) -> bool:
@@ -55,3 +62,15 @@ def finished_days(db: Database, pacs: str) -> set[date]:
 
 def finish_day(db: Database, pacs: str, day: date) -> None:
     db.execute("INSERT OR IGNORE INTO backfilled_days VALUES (?, ?)", [pacs, day.isoformat()])
+
+
+@contextmanager
+def _tried_lock(folder: Path) -> Iterator[bool]:
+    descriptor, is_held = os.open(folder, os.O_RDONLY), False
+    try:
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_held = True
+        yield is_held
+    finally:
+        os.close(descriptor)

@@ -19,6 +19,7 @@ def find_series(paths: Iterable[Path]) -> tuple[dict[str, list[str]], int]:
     """The files of each MR series by its UID, and how many files or folders are unreadable."""
     files: dict[str, list[str]] = defaultdict(list)
     problems: list[Exception] = []
+    log.info("Reading the header of each file")
     for path in paths:
         if not path.exists():
             raise UserError(f"{path}: no such file or folder.")
@@ -32,6 +33,7 @@ def find_series(paths: Iterable[Path]) -> tuple[dict[str, list[str]], int]:
                 files[envelope.series_instance_uid].append(file)
     if not files:
         raise UserError("No MR series in DICOM files was found. NIfTI files name no scanner.")
+    log.info("Found %d MR series", len(files))
     return files, len(problems)
 
 

@@ -1,5 +1,6 @@
 """Hands past series to the node one whole series at a time, whenever it has room for them."""
 
+import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -13,6 +14,8 @@ from mriqc_daemon.records.series import Origin
 from mriqc_daemon.store import arrivals, backfill, series
 from mriqc_daemon.store.directory import Store
 from mriqc_daemon.store.files import write_durably
+
+log = logging.getLogger(__name__)
 
 MAX_IN_FLIGHT = 8
 """Series whose images are on the node's disk at one time."""
@@ -71,6 +74,7 @@ class Importer:
 
     def finish(self) -> None:
         """Wait until the node has learnt from the last series, and its images are gone."""
+        log.info("Waiting for the node to finish")
         self._wait_until(lambda: not self._in_flight())
 
     def _import(self, batch: Batch, fill: Callable[[Batch], None]) -> Outcome:
@@ -101,8 +105,11 @@ class Importer:
             self._let_images_go()
             if condition():
                 return
-            self._require_node()
-            time.sleep(POLL_S)
+            self._pause()
+
+    def _pause(self) -> None:
+        self._require_node()
+        time.sleep(POLL_S)
 
     def _has_room(self) -> bool:
         in_flight = self._in_flight()

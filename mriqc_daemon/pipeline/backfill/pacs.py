@@ -15,8 +15,8 @@ from mriqc_daemon.store import backfill
 
 log = logging.getLogger(__name__)
 
-MAX_FAILURES_IN_A_ROW = 10
-"""Then it is the PACS that is at fault, and no one series."""
+MAX_FAILED_STUDIES = 10
+"""With so many in a row it is the PACS that is at fault, and no one series."""
 
 
 def fetch_days(
@@ -48,7 +48,7 @@ class Fetcher:
         self._receiver = receiver
         self._archive = Archive(importer.config.dicom.ae_title, pacs)
         self._next_request_at = 0.0
-        self._failures_in_a_row = 0
+        self._failed_studies = 0
 
     def fetch_day(self, day: date, progress: Callable[[float], None]) -> bool:
         """True if there is no need to ask for this day again."""
@@ -58,16 +58,34 @@ class Fetcher:
             raise UserError(f"Cannot list the studies of {day}: {error}.") from error
         failed_before = self._importer.tally[Outcome.FAILED]
         for done, study_uid in enumerate(studies, 1):
-            self._attempt(day, partial(self._fetch_study, day, study_uid))
+            self._fetch_study(day, study_uid)
             progress(done / len(studies))
-        # A PACS may also answer with nothing because it does not trust this AE title yet.
-        is_whole = bool(studies) and self._importer.tally[Outcome.FAILED] == failed_before
-        return is_whole and day < date.today()
+        if not studies:  # or the PACS does not trust this AE title yet
+            return False
+        log.info("Went through the %d studies of %s", len(studies), day)
+        return self._importer.tally[Outcome.FAILED] == failed_before and day < date.today()
 
     def _fetch_study(self, day: date, study_uid: str) -> None:
-        for wanted in self._archive.series(study_uid):
-            fill = partial(self._fill, wanted)
-            self._attempt(day, partial(self._importer.take, wanted.uid, wanted.instances, fill))
+        try:
+            fetched = [self._fetch_series(day, each) for each in self._archive.series(study_uid)]
+        except RequestError as error:
+            fetched = [self._fail(f"The series of a study of {day} could not be listed: {error}.")]
+        if fetched:
+            self._failed_studies = 0 if any(fetched) else self._failed_studies + 1
+        if self._failed_studies >= MAX_FAILED_STUDIES:
+            raise UserError(
+                f"Stopped after {MAX_FAILED_STUDIES} studies in a row failed. Mend the cause above,"
+                f" or skip them with --to {day - timedelta(1)}."
+            )
+
+    def _fetch_series(self, day: date, wanted: PastSeries) -> bool:
+        try:
+            self._importer.take(wanted.uid, wanted.instances, partial(self._fill, wanted))
+        except OSError as error:
+            raise UserError(f"Cannot write to the data directory: {error.strerror}.") from error
+        except RequestError as error:
+            return self._fail(f"A series of {day} could not be fetched: {error}.{self._hint}")
+        return True
 
     def _fill(self, wanted: PastSeries, batch: Batch) -> None:
         time.sleep(max(0, self._next_request_at - time.monotonic()))
@@ -76,22 +94,11 @@ class Fetcher:
             self._archive.fetch(wanted, self._receiver.store_got)
         if not self._receiver.objects:
             raise RequestError("the PACS reported success, but nothing came")
-        self._failures_in_a_row = 0
 
-    def _attempt(self, day: date, request: Callable[[], None]) -> None:
-        try:
-            request()
-        except OSError as error:
-            raise UserError(f"Cannot write to the data directory: {error.strerror}.") from error
-        except RequestError as error:
-            self._importer.tally[Outcome.FAILED] += 1
-            self._failures_in_a_row += 1
-            problem = f"A series of {day} could not be fetched: {error}.{self._hint}"
-            if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
-                raise UserError(
-                    f"Stopped after {MAX_FAILURES_IN_A_ROW} failures. {problem}"
-                ) from error
-            log.warning("%s", problem)
+    def _fail(self, problem: str) -> bool:
+        self._importer.tally[Outcome.FAILED] += 1
+        log.warning("%s", problem)
+        return False
 
     @property
     def _hint(self) -> str:

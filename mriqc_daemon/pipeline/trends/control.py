@@ -6,7 +6,7 @@ nothing. One exam makes one point, of bounded weight, so one patient cannot rais
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
@@ -25,6 +25,8 @@ CEILING = 1.5 * LIMIT
 OUTLIER = 2.5
 
 RECENT_EXAMS = 20
+IN_USE_SERIES = 100
+"""A recipe that none of this many latest series follows watches over nothing."""
 MAD_TO_DEVIATION = 1.4826
 
 
@@ -58,6 +60,7 @@ SCALES = {
 class Reference:
     centre: float
     spread: float
+    exams: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class Chart:
     alerts_at: tuple[float, ...]
     """When each alert began, past ones too."""
     exams_lacking: int
-    """Until some recipe has a whole reference. Exams are charted meanwhile, but none counts."""
+    """Until a recipe in use has a whole reference. Meanwhile partial ones are charted."""
     spread: float
     """That of a typical reference."""
 
@@ -95,38 +98,47 @@ def chart(
 ) -> Chart:
     """`recent` is in order of time; `earliest_like` gives a recipe's readings from the first."""
     scale, needed = SCALES[measure], REFERENCE_EXAMS[subject]
-    examples = {(reading.recipe, reading.baseline): reading for reading in recent}
+    examples = {reading.like: reading for reading in recent}
     firsts = {key: _first_exams(earliest_like(like), needed) for key, like in examples.items()}
+    in_use = {reading.like for reading in recent[-IN_USE_SERIES:]}
+    lacking = needed - max((len(firsts[key]) for key in in_use), default=0)
     references = {
-        key: _reference([scale.level(value) for value in exams.values()], scale)
+        key: _reference(exams, scale)
         for key, exams in firsts.items()
-        if exams
+        if len(exams) == needed or (exams and lacking)
     }
-    exams: dict[tuple[str, bool, bool], list[tuple[float, float, float]]] = defaultdict(list)
-    for reading in recent:
-        if reference := references.get(key := (reading.recipe, reading.baseline)):
-            is_past = reading.backfilled or reading.acquired_at < reference_from
-            counts = not (is_past or reading.patient_at_fault or reading.exam in firsts[key])
-            shift = scale.level(reading.value) - reference.centre
-            exams[reading.exam, reading.patient_at_fault, counts].append(
-                (reading.acquired_at, shift / reference.spread, shift)
-            )
-    points = tuple(
-        Point(rows[0][0], fmean(r[1] for r in rows), fmean(r[2] for r in rows), at_fault, counts)
-        for (_, at_fault, counts), rows in exams.items()
-    )
+    points = _points(recent, references, scale, reference_from)
     counted = [point for point in points if point.counts]
-    sums = [
-        _cumulate(measure, counted, allowance, MOST_WEIGHT[subject])
-        for allowance in scale.allowances
-    ]
+    sums = [_cumulate(measure, counted, each, MOST_WEIGHT[subject]) for each in scale.allowances]
     drifts = [drift for drift, _ in sums] or [Drift(measure)]
+    spreads = [references[reading.like].spread for reading in recent if reading.like in references]
     return Chart(
         points,
         max(drifts, key=lambda drift: (drift.alert, drift.evidence)),
         tuple(at for _, alerts_at in sums for at in alerts_at),
-        needed - max(map(len, firsts.values()), default=0),
-        median([reference.spread for reference in references.values()] or [0]),
+        lacking,
+        median(spreads or [0]),
+    )
+
+
+def _points(
+    readings: Iterable[Reading],
+    references: Mapping[tuple[str, str], Reference],
+    scale: Scale,
+    reference_from: float,
+) -> tuple[Point, ...]:
+    exams: dict[tuple[str, bool, bool], list[tuple[float, float, float]]] = defaultdict(list)
+    for reading in readings:
+        if reference := references.get(reading.like):
+            is_past = reading.backfilled or reading.acquired_at < reference_from
+            counts = not (is_past or reading.patient_at_fault or reading.exam in reference.exams)
+            shift = scale.level(reading.value) - reference.centre
+            exams[reading.exam, reading.patient_at_fault, counts].append(
+                (reading.acquired_at, shift / reference.spread, shift)
+            )
+    return tuple(
+        Point(rows[0][0], fmean(r[1] for r in rows), fmean(r[2] for r in rows), at_fault, counts)
+        for (_, at_fault, counts), rows in exams.items()
     )
 
 
@@ -140,15 +152,14 @@ def _first_exams(readings: Iterable[Reading], count: int) -> dict[str, float]:
     return values
 
 
-def _reference(levels: list[float], scale: Scale) -> Reference:
+def _reference(exams: Mapping[str, float], scale: Scale) -> Reference:
     """Mean and deviation, with outliers pulled in: medians alone are too noisy from so few."""
-    values = np.array(levels)
+    values = np.array([scale.level(value) for value in exams.values()])
     middle = np.median(values)
     rough = max(MAD_TO_DEVIATION * np.median(np.abs(values - middle)), scale.least_spread)
     kept = values.clip(middle - OUTLIER * rough, middle + OUTLIER * rough)
-    return Reference(
-        float(kept.mean()), max(float(kept.std(ddof=len(kept) > 1)), scale.least_spread)
-    )
+    spread = max(float(kept.std(ddof=len(kept) > 1)), scale.least_spread)
+    return Reference(float(kept.mean()), spread, frozenset(exams))
 
 
 def _cumulate(

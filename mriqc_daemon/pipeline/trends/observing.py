@@ -7,7 +7,7 @@ from sqlite_utils import Database
 from mriqc_daemon.records.acquisition import Acquisition
 from mriqc_daemon.records.series import Origin
 from mriqc_daemon.records.trends import Measure, Subject
-from mriqc_daemon.records.verdict import FindingKind, Stack, Verdict
+from mriqc_daemon.records.verdict import Detectors, FindingKind, Measurements, Stack
 from mriqc_daemon.store import drift, protocols, series
 
 NOT_THE_SCANNER = {FindingKind.MOTION, FindingKind.WRAP_AROUND, FindingKind.INCOMPLETE}
@@ -21,6 +21,8 @@ def observe(db: Database, series_id: int) -> None:
     if not (final and judgement and judgement.verdict.volumes):
         return
     verdict, acquisition = judgement.verdict, judgement.acquisition
+    # Not the worst volume, which would be another echo from one patient to the next.
+    first = min(verdict.volumes, key=lambda volume: (volume.stack, volume.volume))
     is_phantom = final.origin is Origin.PHANTOM
     subject = Subject.PHANTOM if is_phantom else Subject.PATIENTS
     observation = drift.Observation(
@@ -28,21 +30,18 @@ def observe(db: Database, series_id: int) -> None:
         track_id=drift.touch_track(db, final.scanner_id, acquisition.coil, subject),
         acquired_at=protocols.taken_at(final, acquisition),
         exam=final.study.uid or final.uid,
-        recipe=_recipe(acquisition, verdict.stacks[verdict.volumes[0].stack]),
+        recipe=_recipe(acquisition, verdict.stacks[first.stack]),
         baseline=verdict.baseline or "",
         software=acquisition.software_version,
         # A phantom keeps still: what looks like motion in it is the scanner's doing.
         patient_at_fault=final.finding in NOT_THE_SCANNER and not is_phantom,
-        values=_values(verdict),
+        values=_values(verdict.detectors, first.measurements),
     )
     drift.add(db, observation)
 
 
-def _values(verdict: Verdict) -> dict[Measure, float | None]:
-    scores = {
-        Measure(name): found and found.score for name, found in vars(verdict.detectors).items()
-    }
-    measured = verdict.measurements
+def _values(detectors: Detectors, measured: Measurements) -> dict[Measure, float | None]:
+    scores = {Measure(name): found and found.score for name, found in vars(detectors).items()}
     return scores | {Measure.SNR: measured.snr, Measure.GHOSTING: measured.ghosting_ratio}
 
 

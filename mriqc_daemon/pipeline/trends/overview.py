@@ -21,7 +21,8 @@ class Standing:
     @property
     def summary(self) -> str:
         if self.drifts:
-            return " ".join(self.alerts) or "Steady."
+            watched = ", ".join(found.measure.label for found in self.drifts)
+            return " ".join(self.alerts) or f"Steady: {watched}."
         needed = REFERENCE_EXAMS[self.track.subject]
         return f"Not watched yet: that takes {needed} exams with the same settings."
 

@@ -72,7 +72,7 @@ def describe(track: Track, found: Drift, software: Sequence[tuple[float, str]]) 
     )
     if upgrades := [pair for pair in software if abs(pair[0] - since) < SOFTWARE_LEAD_S]:
         moment, version = upgrades[-1]
-        sentence += f" Its software became {version} on {date.fromtimestamp(moment)}."
+        sentence += f" Software {version} was first seen on {date.fromtimestamp(moment)}."
     return sentence
 
 
@@ -80,7 +80,7 @@ def _update(store: Store, track: Track) -> None:
     with store.read() as db:
         watched = [measure for measure in Measure if control.SCALES[measure].allowances]
         charts = [chart(db, track, measure) for measure in watched]
-    found = [each.drift for each in charts if not each.exams_lacking]
+    found = [each.drift for each in charts if each.drift.alert or not each.exams_lacking]
     with store.write() as db:
         # If someone moved the reference meanwhile, theirs is the update that counts.
         if drift.track(db, track.id) == track:
