@@ -31,7 +31,7 @@ def build_capture(
     identity: ReportIdentity,
     preview: Preview | None,
 ) -> Dataset:
-    """In a series of its own, where the picture of a corrected report follows the first."""
+    """In a series of its own, in the study of `report_header`'s result."""
     capture = read_header(header)
     number = int(capture.SeriesNumber) if "SeriesNumber" in capture else None
     outcome = outcome_of(verdict, identity.review)

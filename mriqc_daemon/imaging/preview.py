@@ -122,7 +122,8 @@ def _behind_findings(fault_map: Image, verdict: Verdict, source: tuple[int, int]
         return None
     faults = np.zeros_like(fault_map)
     faults[named] = fault_map[named]
-    return faults / faults.max(axis=(1, 2), keepdims=True).clip(FAINTEST_PEAK)
+    faults /= faults.max(axis=(1, 2), keepdims=True).clip(FAINTEST_PEAK)
+    return faults
 
 
 def _shown(scan: Scan, verdict: Verdict) -> ScanVolume | None:

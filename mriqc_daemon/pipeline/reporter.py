@@ -56,7 +56,9 @@ class Reporter:
         digest = _digest(due, judgement.verdict, review)
         wanted = [d.label for d in self._config.destinations if _wants(d, due, judgement, review)]
         is_reported = bool(earlier) and earlier[-1].digest == digest and not earlier[-1].purged
-        is_reportable = bool(earlier) or due.status in (Status.PASSED, Status.FLAGGED)
+        is_reportable = (
+            earlier or review is Review.AGREED or due.status in (Status.PASSED, Status.FLAGGED)
+        )
         report = None
         if is_reportable and not is_reported:
             report = self._write(due, judgement, review, earlier, instances)
@@ -80,18 +82,19 @@ class Reporter:
     ) -> Report | None:
         if judgement.report_header is None:
             return self._give_up(due, "none of its headers is left to take the patient from")
+        number = len(earlier) + 1
         superseded = [report for report in earlier if report.study_uid == due.study.uid]
         identity = ReportIdentity(
             sop_instance_uid=generate_uid(None),
-            series_instance_uid=superseded[-1].series_instance_uid
-            if superseded
-            else generate_uid(None),
-            instance_number=len(earlier) + 1,
+            # Archives list a series by its first description, which would be the old verdict.
+            series_instance_uid=generate_uid(None),
+            instance_number=1,
             created=datetime.now().astimezone(),
             predecessor_uids=tuple(report.sop_instance_uid for report in superseded),
+            predecessor_series_uids=tuple(report.series_instance_uid for report in superseded),
             images=tuple(
-                ImageReference(instance.uid, instance.sop_class_uid, None, number)
-                for number, instance in enumerate(instances, 1)
+                ImageReference(instance.uid, instance.sop_class_uid, None, place)
+                for place, instance in enumerate(instances, 1)
                 if instance.sop_class_uid in MR_IMAGE_CLASSES
             ),
             review=review,
@@ -108,13 +111,13 @@ class Reporter:
         except Exception as error:  # noqa: BLE001
             # One odd header must not hold up every report behind it. The message may quote it.
             return self._give_up(due, f"building it raised {type(error).__name__}")
-        path = self._store.files.report(due.uid, identity.instance_number)
+        path = self._store.files.report(due.uid, number)
         write_durably(path, [encoded.getvalue()])
         if any(destination.capture for destination in self._config.destinations):
-            self._write_capture(due, judgement.report_header, judgement, identity)
+            self._write_capture(due, number, judgement, identity)
         return Report(
             due.id,
-            identity.instance_number,
+            number,
             identity.sop_instance_uid,
             identity.series_instance_uid,
             due.study.uid,
@@ -123,13 +126,14 @@ class Reporter:
         )
 
     def _write_capture(
-        self, due: Series, header: bytes, judgement: StoredJudgement, identity: ReportIdentity
+        self, due: Series, number: int, judgement: StoredJudgement, identity: ReportIdentity
     ) -> None:
+        assert judgement.report_header
         files, encoded = self._store.files, BytesIO()
         preview = read_preview(files.image_folder(due.uid))
         try:
             capture = build_capture(
-                header, judgement.verdict, judgement.acquisition, identity, preview
+                judgement.report_header, judgement.verdict, judgement.acquisition, identity, preview
             )
             capture.save_as(encoded, enforce_file_format=True)
         except Exception as error:  # noqa: BLE001
@@ -137,7 +141,7 @@ class Reporter:
             cause = type(error).__name__
             log.error("A report goes without its picture: %s", cause, extra={"series": due.id})
         else:
-            write_durably(files.capture(due.uid, identity.instance_number), [encoded.getvalue()])
+            write_durably(files.capture(due.uid, number), [encoded.getvalue()])
 
     def _pictured(self, due: Series, number: int) -> list[str]:
         """The destinations that take a picture with a report, if that report has one."""

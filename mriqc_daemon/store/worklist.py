@@ -20,6 +20,8 @@ from mriqc_daemon.store.series import COLUMNS, TABLES, from_row
 
 EXAM = "iif(study_uid = '', id, study_uid || ' ' || patient_id)"
 NEWEST_FIRST = "ORDER BY first_image_at DESC, id DESC"
+LATEST = """SELECT id, first_image_at, last_image_at, study_date FROM series
+    WHERE origin = 'live' AND scanner_id = {scanner} ORDER BY first_image_at DESC LIMIT 60"""
 SEARCHED = ("patient_name", "patient_id", "accession_number")
 MAX_SEARCH_WORDS = 6
 
@@ -65,6 +67,16 @@ class Item:
     answer: Answer | None
     repeat_of: str | None
     """The series number of the first try."""
+    repeated_as: str | None
+    """For a first try, the series number of the latest."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    id: int
+    at: float
+    study_date: str
+    acquired_at: datetime | None
 
 
 def exams(db: Database, wanted: Filter) -> Iterator[tuple[str, int]]:
@@ -120,7 +132,9 @@ def items(db: Database, series_ids: Iterable[int]) -> list[Item]:
             iif(status = 'flagged', json_extract(verdict, '$.findings', '$.stacks'), '[[],[]]')
                 AS found,
             (SELECT number FROM repeats JOIN series AS first ON first.id = first_id
-                WHERE repeats.series_id = series.id) AS repeat_of
+                WHERE repeats.series_id = series.id) AS repeat_of,
+            (SELECT number FROM repeats JOIN series AS later ON later.id = repeats.series_id
+                WHERE first_id = series.id ORDER BY later.id DESC LIMIT 1) AS repeated_as
         FROM {TABLES} LEFT JOIN judgements ON judgements.series_id = series.id
         WHERE series.id IN (SELECT value FROM json_each(?)) AND +origin = 'live'""",
         [json.dumps(series_ids)],
@@ -130,18 +144,23 @@ def items(db: Database, series_ids: Iterable[int]) -> list[Item]:
     return [found[key] for key in series_ids if key in found]
 
 
-def arrivals(db: Database, scanner_id: int, limit: int) -> list[tuple[int, float, datetime | None]]:
-    """A scanner's latest series: each ID, when it came, and when the header says it was made."""
-    rows = db.execute(
-        """SELECT id, first_image_at, acquisition -> '$.acquired_at' FROM series
-        LEFT JOIN judgements ON series_id = id
-        WHERE origin = 'live' AND scanner_id = ? ORDER BY first_image_at DESC LIMIT ?""",
-        [scanner_id, limit],
+def arrivals(db: Database, scanner_id: int) -> list[Arrival]:
+    """A scanner's latest series."""
+    rows = db.query(
+        f"""SELECT id, first_image_at AS at, study_date,
+            json_extract(acquisition, '$.acquired_at') AS acquired_at
+        FROM ({LATEST.format(scanner="?")}) LEFT JOIN judgements ON series_id = id
+        {NEWEST_FIRST}""",
+        [scanner_id],
     )
-    return [
-        (key, at, made and msgspec.json.decode(made, type=datetime | None))
-        for key, at, made in rows
-    ]
+    return msgspec.convert(list(rows), list[Arrival])
+
+
+def last_images(db: Database) -> dict[int, float]:
+    """When the last live image came, by the ID of each scanner that has sent one."""
+    latest = LATEST.format(scanner="scanners.id")
+    rows = db.execute(f"SELECT id, (SELECT max(last_image_at) FROM ({latest})) FROM scanners")
+    return {scanner_id: at for scanner_id, at in rows if at is not None}
 
 
 def news(db: Database) -> object:
@@ -191,4 +210,5 @@ def _item(row: dict[str, Any], answer: Answer | None) -> Item:
         outdated=row["due_at"] is not None or bool(row["withheld"]),
         answer=answer,
         repeat_of=row["repeat_of"],
+        repeated_as=row["repeated_as"],
     )

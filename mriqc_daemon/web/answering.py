@@ -30,7 +30,7 @@ def choices_for(item: Item) -> list[Choice]:
         return []
     if item.series.status is Status.FLAGGED:
         return [choice for choice in Choice if choice is not Choice.BAD]
-    return [choice for choice in Choice if choice is not Choice.NOTHING_WRONG]
+    return [Choice.BAD, Choice.REPEATED, Choice.CANNOT_DO_BETTER, Choice.KNOWN_IMPLANT]
 
 
 def findings_digest(item: Item) -> str:

@@ -79,6 +79,4 @@ def _secure(response: Response) -> Response:
     response.headers.update(SECURITY_HEADERS)
     if request.endpoint != "static":  # control-room computers are shared
         response.headers["Cache-Control"] = "no-store"
-    if request.is_secure:
-        response.headers["Strict-Transport-Security"] = "max-age=31536000"
     return response

@@ -47,12 +47,20 @@ def audit(
 
 
 def audit_view(
-    action: str, detail: str = "", *, series_id: int | None = None, variant: object = None
+    action: str,
+    detail: str = "",
+    *,
+    series_id: int | None = None,
+    variant: object = None,
+    always: bool = False,
 ) -> None:
-    """As `audit`, but once an hour for a view that is polled. `variant` is not logged."""
+    """As `audit`, but once an hour for a view that is polled. `variant` is not logged.
+
+    The page that polls passes `always`, so that each opening is one entry.
+    """
     seen: dict[int, float] = current_app.extensions.setdefault("audited_views", {})
     key = hash((account().id, request.remote_addr, action, detail, series_id, variant))
-    if time.time() - seen.get(key, 0) > AUDIT_AGAIN_S:
+    if always or time.time() - seen.get(key, 0) > AUDIT_AGAIN_S:
         audit(action, detail, series_id=series_id)
         if len(seen) > MAX_REMEMBERED_VIEWS:
             seen.clear()

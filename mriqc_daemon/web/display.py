@@ -6,7 +6,7 @@ from typing import Any
 from flask import Blueprint, abort, render_template
 from sqlite_utils import Database
 
-from mriqc_daemon.store import passes, series
+from mriqc_daemon.store import passes, worklist
 from mriqc_daemon.store.passes import Kind, Pass
 from mriqc_daemon.web import live
 from mriqc_daemon.web.access import public
@@ -45,7 +45,7 @@ def _draw(link: Pass, db: Database, now: Present) -> str:
     return render_template(
         "states.html",
         scanner=scanner_names(db)[link.scanner_id],
-        last_image_at=series.scanners(db)[link.scanner_id][1],
+        last_image_at=worklist.last_images(db).get(link.scanner_id),
         # The template is handed nothing that could name a patient.
         rows=[
             (tile.item.series.number, tile.item.series.description, tile.state) for tile in tiles

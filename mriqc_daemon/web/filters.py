@@ -7,6 +7,8 @@ from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.store.worklist import Filter, Show
 
 MAX_SEARCH_LENGTH = 100
+EARLIEST_DAY = date(1971, 1, 1)
+"""A browser sends the year 0001 while someone is typing 1999."""
 
 
 def read_filter(values: Mapping[str, str]) -> Filter:
@@ -30,7 +32,7 @@ def whole_number(values: Mapping[str, str], name: str, most: int = 10**15) -> in
 
 def _day(text: str) -> tuple[float, float]:
     try:
-        start = datetime.combine(date.fromisoformat(text), time())
+        start = datetime.combine(max(date.fromisoformat(text), EARLIEST_DAY), time())
         return start.timestamp(), (start + timedelta(days=1)).timestamp()
     except (ValueError, OverflowError) as error:
         raise UserError("date is a day, written like 2025-03-31.") from error

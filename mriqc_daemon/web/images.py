@@ -14,6 +14,7 @@ from mriqc_daemon.web.context import audit_view, node
 
 pages = Blueprint("images", __name__)
 
+VIEWED = "Viewed a series"
 THUMBNAIL_SIDE = 192
 MAX_SLICES_A_REQUEST = 16
 LIMIT_HEIGHT = 0.55
@@ -42,8 +43,10 @@ class Pane:
 
 def pane_of(series_id: int, series_uid: str, verdict: Verdict | None = None) -> Pane | None:
     preview = read_preview(node().store.files.image_folder(series_uid))
-    if preview is None or verdict is None:
-        return preview and Pane(series_id, preview.layout, preview.written_at)
+    if preview is None:
+        return None
+    if verdict is None:
+        return Pane(series_id, preview.layout, preview.written_at)
     return Pane(
         series_id,
         preview.layout,
@@ -72,7 +75,7 @@ def slices(series_id: int, start: int, stop: int) -> Response:
     preview = _preview(series_id)
     if not start < stop <= min(len(preview.slices), start + MAX_SLICES_A_REQUEST):
         abort(404)
-    audit_view("Viewed images", series_id=series_id)
+    audit_view(VIEWED, series_id=series_id)
     parts = (stack for stack in (preview.slices, preview.faults) if stack is not None)
     body = b"".join(stack[start:stop].tobytes() for stack in parts)
     return Response(body, mimetype="application/octet-stream")

@@ -20,8 +20,8 @@ from mriqc_daemon.web import live
 from mriqc_daemon.web.access import needs
 from mriqc_daemon.web.answering import choices_for, findings_digest, give_answer, live_item
 from mriqc_daemon.web.comparison import companions
-from mriqc_daemon.web.context import audit, audit_view, node, scanner_names
-from mriqc_daemon.web.images import pane_of
+from mriqc_daemon.web.context import audit_view, node, scanner_names
+from mriqc_daemon.web.images import VIEWED, pane_of
 from mriqc_daemon.web.present import Present
 from mriqc_daemon.web.states import state_of
 
@@ -35,7 +35,7 @@ WITHDRAW = "withdraw"
 @needs(Role.RADIOGRAPHER)
 def page(series_id: int) -> str:
     content = live.draw_now(partial(_draw, series_id), _scanner_of(series_id))
-    audit("Viewed a series", series_id=series_id)
+    audit_view(VIEWED, series_id=series_id, always=True)
     return render_template("series.html", series_id=series_id, content=content)
 
 
@@ -43,7 +43,7 @@ def page(series_id: int) -> str:
 @needs(Role.RADIOGRAPHER, polled=True)
 def poll(series_id: int) -> dict[str, Any]:
     scanner_id = _scanner_of(series_id)
-    audit_view("Watched a series", series_id=series_id)
+    audit_view(VIEWED, series_id=series_id)
     return live.update(partial(_draw, series_id), scanner_id)
 
 

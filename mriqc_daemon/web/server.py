@@ -38,7 +38,7 @@ class HttpServer:
         server.max_request_header_size = 1 << 16
         server.max_request_body_size = 1 << 20
         if settings.tls:
-            server.ssl_adapter = _LateHandshake(settings.tls.context())  # type: ignore[assignment]
+            server.ssl_adapter = _LateHandshake(settings.tls.context())
             server.ConnectionClass = _TlsConnection
         try:
             server.prepare()
@@ -101,4 +101,4 @@ class _TlsConnection(HTTPConnection):
                 self.socket.do_handshake()
         except OSError:
             return False
-        return bool(super().communicate())
+        return bool(super().communicate())  # type: ignore[no-untyped-call]

@@ -12,7 +12,7 @@ from sqlite_utils import Database
 
 from mriqc_daemon.imaging.preview import FILE_NAME
 from mriqc_daemon.records.accounts import Role
-from mriqc_daemon.store import series, worklist
+from mriqc_daemon.store import worklist
 from mriqc_daemon.store.worklist import Filter, Item, Show
 from mriqc_daemon.web import live
 from mriqc_daemon.web.access import needs
@@ -103,12 +103,12 @@ def _drawing(wanted: Filter) -> live.Draw:
 def _draw(wanted: Filter, number: int, db: Database, now: Present) -> str:
     start = (number - 1) * EXAMS_A_PAGE
     listed = list(islice(_in_order(db, wanted, now), start, start + EXAMS_A_PAGE + 1))
-    scanners = series.scanners(db)
+    last_images = worklist.last_images(db)
     return render_template(
         "exams.html",
         exams=[load_exam(db, *exam, wanted.show) for exam in listed[:EXAMS_A_PAGE]],
         names=scanner_names(db),
-        last_images={k: at for k, (_, at) in scanners.items() if wanted.scanner_id in (None, k)},
+        last_images={k: at for k, at in last_images.items() if wanted.scanner_id in (None, k)},
         is_filtered=wanted != Filter(),
         page=number,
         has_more=len(listed) > EXAMS_A_PAGE and number < MAX_PAGE,

@@ -85,7 +85,7 @@ def test_a_late_image_supersedes_the_report_even_when_the_series_now_passes(tmp_
     first, second = pacs.received
     (predecessor,) = second.PredecessorDocumentsSequence[0].ReferencedSeriesSequence
     assert predecessor.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == first.SOPInstanceUID
-    assert second.SeriesInstanceUID == first.SeriesInstanceUID
+    assert predecessor.SeriesInstanceUID == first.SeriesInstanceUID != second.SeriesInstanceUID
     assert second.SeriesDescription != first.SeriesDescription
 
 

@@ -1,4 +1,4 @@
-"""The pages over a store, with no listener and no worker. Import the `site` fixture to use it."""
+"""The pages over a store, with no listener and no worker."""
 
 import time
 from contextlib import closing, contextmanager
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pytest
 from flask import Flask
 from flask.testing import FlaskClient
+from markupsafe import Markup
 
 from mriqc_daemon.config import Config
 from mriqc_daemon.pipeline.node import Node
@@ -46,10 +47,26 @@ class Site:
             session["login"] = self.issue(passes.Kind.LOGIN, role)
         return client
 
+    def answer(self, series_id, choice, **fields):
+        """As the series page sends it."""
+        client = self.client()
+        page = client.get(f"/series/{series_id}").text
+        form = {"choice": choice, "seen": field(page, "seen"), **fields}
+        return client.post(f"/series/{series_id}/answer", data=form)
+
     def audit(self):
         """Oldest first."""
         with self.store.read() as db:
             return list(audit.newest(db, 1000).values())[::-1]
+
+
+def field(page, name):
+    return page.partition(f'"{name}" value="')[2].partition('"')[0]
+
+
+def words(page):
+    """What a person reads."""
+    return Markup(page).striptags()
 
 
 class FormClient(FlaskClient):
@@ -57,13 +74,13 @@ class FormClient(FlaskClient):
 
     def post(self, *args, headers=None, **kwargs):
         page = self.get("/login", headers=headers).text
-        token = page.partition('name="csrf_token" value="')[2].partition('"')[0]
+        token = field(page, "csrf_token")
         return super().post(*args, headers={"X-CSRFToken": token, **(headers or {})}, **kwargs)
 
 
 @contextmanager
 def open_site(folder, **settings):
-    config = Config(data_dir=folder, **settings)
+    config = Config(data_dir=folder, **{"dicom": {"port": 0}} | settings)
     with closing(NodeStore(folder)) as store:
         node = Node(config, store)
         app = create_app(node)

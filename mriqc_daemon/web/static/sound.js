@@ -1,16 +1,16 @@
 // The optional sound. The browser remembers the choice, and what has rung, for all its tabs.
 
-const REMEMBERED = 200;
+const REMEMBERED = 2000;
 const button = document.getElementById("sound");
 const isOn = () => localStorage.getItem("sound") === "on";
 let audio = null;
 
-export function ringOnce(keys) {
+/** Each flag comes as the keys it is known by. */
+export function ringOnce(flags) {
   const rung = JSON.parse(localStorage.getItem("rung") ?? "[]");
-  const fresh = keys.filter((key) => !rung.includes(key));
-  if (!fresh.length) return;
-  localStorage.setItem("rung", JSON.stringify([...rung, ...fresh].slice(-REMEMBERED)));
-  play([660, 880]);
+  if (flags.some((keys) => keys.every((key) => !rung.includes(key)))) play([660, 880]);
+  const known = [...new Set([...rung, ...flags.flat()])];
+  if (known.length > rung.length) localStorage.setItem("rung", JSON.stringify(known.slice(-REMEMBERED)));
 }
 
 export function warn() {
