@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import stat
 from pathlib import Path
 
 from mriqc_daemon.records.errors import UserError
@@ -9,6 +10,7 @@ from mriqc_daemon.store.database import Connections
 from mriqc_daemon.store.files import Files
 
 DATABASE_NAME = "mriqc.db"
+SWEPT_FOLDERS = ("images", "reports", "references", "baselines")
 
 
 class Store(Connections):
@@ -43,12 +45,25 @@ class NodeStore(Store):
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
             raise UserError(f"Another node is already using the data directory {root}.") from error
-        root.chmod(0o700)
         if not (root / DATABASE_NAME).exists():
+            _require_unclaimed(root)
             (root / DATABASE_NAME).touch(mode=0o600)
+        root.chmod(0o700)
         super().__init__(root)
         self.files.prepare()
 
     def close(self) -> None:
         super().close()
         os.close(self._lock)
+
+
+def _require_unclaimed(root: Path) -> None:
+    """The node locks others out of its directory, and deletes what its database does not name."""
+    if root.stat().st_mode & stat.S_ISVTX and any(root.iterdir()):
+        raise UserError(f"{root} is a shared folder: give the node a folder of its own.")
+    for name in SWEPT_FOLDERS:
+        if any((root / name).glob("*")):
+            raise UserError(
+                f"{root} has files in {name}/ but no {DATABASE_NAME}: give the node a folder of its"
+                " own, or restore a backup."
+            )

@@ -64,3 +64,10 @@ def test_a_file_that_is_no_database_is_named(tmp_path):
     (tmp_path / "mriqc.db").write_text("not a database" * 100)
     with pytest.raises(UserError, match="Cannot open the database"):
         Store(tmp_path)
+
+
+def test_a_folder_with_somebody_elses_images_is_left_alone(tmp_path):
+    (tmp_path / "images/holiday").mkdir(parents=True)
+    with pytest.raises(UserError, match="a folder of its own"):
+        NodeStore(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["images"]
