@@ -10,7 +10,7 @@ from mriqc_daemon.config import Config
 from mriqc_daemon.config.scanners import scanner_name, site_name
 from mriqc_daemon.dicom.admission import Refusal
 from mriqc_daemon.records.identity import Scanner
-from mriqc_daemon.records.verdict import Status, Verdict
+from mriqc_daemon.records.verdict import FindingKind, Status, Verdict
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -79,6 +79,8 @@ class Meters:
         self._labels[scanner] = label
         for status in Status:
             self.series.labels(label, status)
+        for kind in FindingKind:
+            self.findings.labels(label, kind)
         return label
 
     def count_final(self, scanner: Scanner, verdict: Verdict) -> None:

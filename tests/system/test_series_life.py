@@ -1,5 +1,6 @@
 """Provisional, final and reopened, on the real daemon."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -24,7 +25,8 @@ def pacs():
 
 @pytest.fixture(scope="module")
 def node(tmp_path_factory, pacs):
-    with RunningNode(tmp_path_factory.mktemp("node"), pacs.toml(), quiet_seconds=3) as node:
+    toml = f'{pacs.toml()}[logging]\nformat = "json"'
+    with RunningNode(tmp_path_factory.mktemp("node"), toml, quiet_seconds=3) as node:
         yield node
 
 
@@ -85,6 +87,22 @@ def test_a_series_that_cannot_be_assembled_fails_with_its_reason(node, good):
     record = node.judge(mr_series(good, PixelData=b"\0\0"))
     assert record["status"] == "failed" and record["reason"]
     assert record["score"] is None
+
+
+def test_one_id_follows_a_series_through_the_json_log(node, good):
+    record = node.judge(mr_series(spoil(good, FindingKind.NOISE)))
+
+    def its_messages():
+        lines = map(json.loads, node.log.splitlines())
+        return [line["message"] for line in lines if line.get("series") == record["id"]]
+
+    wait_for(lambda: len(its_messages()) == 4)
+    assert its_messages() == [
+        "Receiving from 'SCANNER' at 127.0.0.1",
+        "Final verdict: flagged (noise)",
+        "Made report 1",
+        "Report 1 to PACS was delivered",
+    ]
 
 
 def test_the_listeners_process_never_loads_torch(node, good):
