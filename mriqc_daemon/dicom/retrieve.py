@@ -26,7 +26,8 @@ COMPANION_CLASSES = (
     uid.RawDataStorage,
     uid.SecondaryCaptureImageStorage,
     uid.GrayscaleSoftcopyPresentationStateStorage,
-    *(f"1.3.46.670589.11.0.0.12.{number}" for number in (1, 2, 4)),
+    *(f"1.3.46.670589.11.0.0.12.{number}" for number in (1, 2, 4)),  # Philips
+    "1.3.12.2.1107.5.9.1",  # Siemens
 )
 """Found inside MR series. An archive may give up the whole series if one of them is refused."""
 

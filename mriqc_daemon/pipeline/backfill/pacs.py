@@ -104,6 +104,6 @@ class Fetcher:
     def _hint(self) -> str:
         pacs = self._pacs
         if pacs.retrieve is Retrieve.GET:
-            return ""
+            return " Some archives give vendors' private objects only by C-MOVE."
         where = f"{self._importer.config.dicom.host} port {pacs.move_port}"
         return f" Can it reach {pacs.move_ae_title} on {where}?"
