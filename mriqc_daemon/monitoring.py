@@ -1,7 +1,7 @@
 """`/metrics` and `/healthz`. Neither needs a login, so neither says anything about a patient."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, ProcessCollector, generate_latest
@@ -9,6 +9,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from mriqc_daemon import __version__
+from mriqc_daemon.pipeline.learning.metrics import LearningState
+from mriqc_daemon.pipeline.meters import gauge
 from mriqc_daemon.pipeline.node import Node
 from mriqc_daemon.pipeline.trends.metrics import TrendState
 from mriqc_daemon.store import outbox, scoring, series
@@ -19,6 +21,7 @@ def monitoring_pages(node: Node) -> Blueprint:
     registry = node.meters.registry
     registry.register(NodeState(node))
     registry.register(TrendState(node.store, node.meters))
+    registry.register(LearningState(node.config.learning, node.store, node.meters))
     ProcessCollector(namespace="mriqc", registry=registry)
 
     @pages.get("/metrics")
@@ -42,12 +45,12 @@ class NodeState(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         node = self._node
-        yield gauges("build_info", "The running version.", "version", {__version__: 1})
+        yield gauge("build_info", "The running version.", {(__version__,): 1}, "version")
         yield gauge("healthy", "1 while the node can receive and score.", not node.problems())
         yield gauge("disk_free_bytes", "Free in the data directory.", node.store.files.free_bytes())
         yield gauge("disk_low", "1 while images are refused for space.", not node.disk.is_healthy)
-        devices = {device: device == node.scorer.device for device in ("cpu", "cuda")}
-        yield gauges("worker_device", "1 for the device of a ready worker.", "device", devices)
+        devices = {(device,): device == node.scorer.device for device in ("cpu", "cuda")}
+        yield gauge("worker_device", "1 for the device of a ready worker.", devices, "device")
         yield from self._series()
         yield from self._outbox()
 
@@ -59,34 +62,17 @@ class NodeState(Collector):
         yield gauge("queue_depth", "Series waiting for a verdict.", depth)
         yield gauge("queue_age_seconds", "How long the first of them has waited.", age_s)
         yield gauge("open_series", "Series that are not final yet.", arriving)
-        yield gauges(
-            "last_image_timestamp_seconds",
-            "When each scanner's last image came.",
-            "scanner",
-            {self._node.meters.scanner_label(scanner): at for scanner, at in scanners if at},
-        )
+        latest = {(self._node.meters.scanner_label(each),): at for each, at in scanners if at}
+        yield gauge("last_image_timestamp_seconds", "When its last image came.", latest, "scanner")
 
     def _outbox(self) -> Iterator[GaugeMetricFamily]:
         now = time.time()
         owed = {d.label: outbox.Backlog() for d in self._node.config.destinations}
         with self._node.store.read() as db:
             owed |= outbox.backlogs(db)
-        depths = {name: backlog.queued for name, backlog in owed.items()}
-        ages = {name: now - (backlog.oldest_queued_at or now) for name, backlog in owed.items()}
-        refused = {name: backlog.undeliverable for name, backlog in owed.items()}
-        yield gauges("outbox_depth", "Reports waiting to be sent.", "destination", depths)
-        yield gauges("outbox_age_seconds", "How long the oldest has waited.", "destination", ages)
-        yield gauges("outbox_undeliverable", "Reports refused for good.", "destination", refused)
-
-
-def gauge(name: str, description: str, value: float) -> GaugeMetricFamily:
-    return GaugeMetricFamily(f"mriqc_{name}", description, value=value)
-
-
-def gauges(
-    name: str, description: str, label: str, values: Mapping[str, float]
-) -> GaugeMetricFamily:
-    family = GaugeMetricFamily(f"mriqc_{name}", description, labels=[label])
-    for key, value in values.items():
-        family.add_metric([key], value)
-    return family
+        depths = {(name,): backlog.queued for name, backlog in owed.items()}
+        ages = {(name,): now - (backlog.oldest_queued_at or now) for name, backlog in owed.items()}
+        refused = {(name,): backlog.undeliverable for name, backlog in owed.items()}
+        yield gauge("outbox_depth", "Reports waiting to be sent.", depths, "destination")
+        yield gauge("outbox_age_seconds", "How long the oldest has waited.", ages, "destination")
+        yield gauge("outbox_undeliverable", "Reports refused for good.", refused, "destination")

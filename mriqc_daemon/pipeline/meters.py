@@ -1,16 +1,19 @@
 """Counts of what happens. They live in memory, so that they still count on a full disk."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics
+from prometheus_client.core import GaugeMetricFamily
+from sqlite_utils import Database
 
 from mriqc_daemon.config import Config
 from mriqc_daemon.config.scanners import scanner_name, site_name
 from mriqc_daemon.dicom.admission import Refusal
 from mriqc_daemon.records.identity import Scanner
 from mriqc_daemon.records.verdict import FindingKind, Status, Verdict
+from mriqc_daemon.store import series
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -21,6 +24,10 @@ TFC_BUCKETS = (64, 128, 160, 192, 208, 224, 232, 240, 248, 256)
 ICOCC_BUCKETS = (-300, -100, -30, -10, -3, -1, -0.3, -0.1, -0.01, 0)
 SCORE_BUCKETS = (-2, -1, 0, 1, 2, 3, 4, 6, 8, 12, 20)
 LATENCY_BUCKETS_S = (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30, 60, 300)
+
+
+Samples = Mapping[tuple[str, ...], float]
+"""By the values of their labels."""
 
 
 class ImageOutcome(StrEnum):
@@ -83,6 +90,10 @@ class Meters:
             self.findings.labels(label, kind)
         return label
 
+    def scanner_labels(self, db: Database) -> dict[int, str]:
+        """By ID. The oldest scanners come first, so each keeps its label from start to start."""
+        return {key: self.scanner_label(each) for key, (each, _) in series.scanners(db).items()}
+
     def count_final(self, scanner: Scanner, verdict: Verdict) -> None:
         label = self.scanner_label(scanner)
         self.series.labels(label, verdict.status).inc()
@@ -97,3 +108,11 @@ class Meters:
 
     def _histogram(self, name: str, description: str, buckets: Sequence[float]) -> Histogram:
         return Histogram(f"mriqc_{name}", description, buckets=buckets, registry=self.registry)
+
+
+def gauge(name: str, description: str, samples: Samples | float, *labels: str) -> GaugeMetricFamily:
+    """For a collector, which reads its values at each scrape."""
+    family = GaugeMetricFamily(f"mriqc_{name}", description, labels=labels)
+    for key, value in samples.items() if isinstance(samples, Mapping) else [((), samples)]:
+        family.add_metric(key, value)
+    return family

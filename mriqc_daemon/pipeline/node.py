@@ -12,13 +12,11 @@ from mriqc_daemon.pipeline.courier import Courier
 from mriqc_daemon.pipeline.disk import Disk
 from mriqc_daemon.pipeline.intake import Intake
 from mriqc_daemon.pipeline.learning.learner import Learner
-from mriqc_daemon.pipeline.learning.metrics import LearningState
 from mriqc_daemon.pipeline.loop import Loop
 from mriqc_daemon.pipeline.meters import Meters
 from mriqc_daemon.pipeline.reporter import Reporter
 from mriqc_daemon.pipeline.scorer import Scorer
 from mriqc_daemon.pipeline.trends import watch
-from mriqc_daemon.store import series
 from mriqc_daemon.store.directory import Store
 
 SETTLE_INTERVAL_S = 0.5
@@ -45,10 +43,8 @@ class Node:
         self._sweeps = BackgroundScheduler(
             timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
-        meters.registry.register(LearningState(config.learning, store, meters))
-        with store.read() as db:  # so that each keeps its label from one start to the next
-            for scanner, _ in series.scanners(db).values():
-                meters.scanner_label(scanner)
+        with store.read() as db:
+            meters.scanner_labels(db)
 
     def start(self) -> None:
         for loop in self._loops:

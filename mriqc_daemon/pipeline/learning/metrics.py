@@ -10,15 +10,13 @@ from sqlite_utils import Database
 
 from mriqc_daemon.config.learning import Learning
 from mriqc_daemon.pipeline.learning.coverage import Stage, Standing, standings
-from mriqc_daemon.pipeline.meters import Meters
+from mriqc_daemon.pipeline.meters import Meters, Samples, gauge
 from mriqc_daemon.records.alert import AlertKind
-from mriqc_daemon.store import alerts, coverage, references, series
+from mriqc_daemon.store import alerts, coverage, references
 from mriqc_daemon.store.directory import Store
 
 MOST_PROTOCOLS = 100
 """Those used most recently get gauges of their own."""
-
-Samples = Mapping[tuple[str, ...], float]
 
 
 class LearningState(Collector):
@@ -29,15 +27,14 @@ class LearningState(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         with self._store.read() as db:
-            scanners = series.scanners(db).items()
-            labels = {key: self._meters.scanner_label(scanner) for key, (scanner, _) in scanners}
+            labels = self._meters.scanner_labels(db)
             found = standings(db, self._settings.patients)
             families = [*_totals(db, labels, found), *_by_protocol(db, labels, found)]
             used = references.total_bytes(db)
         yield from families
-        yield _gauge("reference_bytes", "Disk taken by references.", {(): used})
+        yield gauge("reference_bytes", "Disk taken by references.", used)
         budget = self._settings.disk_budget_mb << 20
-        yield _gauge("reference_budget_bytes", "The most that they may take.", {(): budget})
+        yield gauge("reference_budget_bytes", "The most that they may take.", budget)
 
 
 def _totals(
@@ -45,10 +42,10 @@ def _totals(
 ) -> Iterator[GaugeMetricFamily]:
     stages: Counter[tuple[str, ...]] = Counter(dict.fromkeys(product(labels.values(), Stage), 0))
     stages.update((labels[each.protocol.scanner_id], each.stage) for each in found)
-    yield _gauge("protocols", "Protocols, by their baseline's stage.", stages, "scanner", "stage")
+    yield gauge("protocols", "Protocols, by their baseline's stage.", stages, "scanner", "stage")
     kinds: Counter[tuple[str, ...]] = Counter(dict.fromkeys(product(labels.values(), AlertKind), 0))
     kinds.update((labels[alert.scanner_id], alert.kind) for alert in alerts.open_alerts(db))
-    yield _gauge("alerts_open", "Alerts that wait for a physicist.", kinds, "scanner", "kind")
+    yield gauge("alerts_open", "Alerts that wait for a physicist.", kinds, "scanner", "kind")
 
 
 def _by_protocol(
@@ -79,11 +76,4 @@ def _by_protocol(
         },
     }
     for (name, description), samples in gauges.items():
-        yield _gauge(f"protocol_{name}", description, samples, "scanner", "protocol")
-
-
-def _gauge(name: str, description: str, samples: Samples, *labels: str) -> GaugeMetricFamily:
-    family = GaugeMetricFamily(f"mriqc_{name}", description, labels=labels)
-    for key, value in samples.items():
-        family.add_metric(key, value)
-    return family
+        yield gauge(f"protocol_{name}", description, samples, "scanner", "protocol")

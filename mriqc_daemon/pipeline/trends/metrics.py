@@ -8,10 +8,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlite_utils import Database
 
-from mriqc_daemon.pipeline.meters import Meters
+from mriqc_daemon.pipeline.meters import Meters, gauge
 from mriqc_daemon.pipeline.trends import repeats
 from mriqc_daemon.records.trends import Measure, Subject
-from mriqc_daemon.store import deviations, drift, series
+from mriqc_daemon.store import deviations, drift
 from mriqc_daemon.store.directory import Store
 
 WINDOW = timedelta(30)
@@ -27,8 +27,7 @@ class TrendState(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         now = datetime.now()
         with self._store.read() as db:
-            scanners = series.scanners(db).items()
-            labels = {key: self._meters.scanner_label(scanner) for key, (scanner, _) in scanners}
+            labels = self._meters.scanner_labels(db)
             families = [
                 *_drift(db, labels),
                 *_phantoms(db, labels),
@@ -84,7 +83,4 @@ def _repeats(db: Database, labels: Mapping[int, str], now: datetime) -> Iterator
 
 
 def _gauge(name: str, description: str, samples: Samples, *labels: str) -> GaugeMetricFamily:
-    family = GaugeMetricFamily(f"mriqc_{name}", description, labels=["scanner", *labels])
-    for key, value in samples.items():
-        family.add_metric(key, value)
-    return family
+    return gauge(name, description, samples, "scanner", *labels)
