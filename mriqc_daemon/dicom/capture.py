@@ -39,7 +39,7 @@ def build_capture(
     advice = advise(verdict.findings, acquisition, verdict.stacks) if is_standing else ()
     lines = [" ".join(advice) or outcome.sentence]
     if identity.predecessor_uids:
-        lines.append("This replaces the earlier result.")
+        lines.append("This replaces any earlier result.")
     page = _page(number, outcome, lines)
     if preview:
         _add_slice(page, preview, preview.opening_slice(verdict), is_standing)

@@ -66,10 +66,10 @@ class Preview:
     """In nanoseconds: a later verdict leaves a later preview."""
 
     def opening_slice(self, verdict: Verdict) -> int:
-        """The worst of those that the first finding names, or else the middle one."""
+        """The worst of those that the first finding names, or of all. The middle if unscored."""
         count, scores = len(self.slices), self.scores(verdict)
         found = (f for f in verdict.findings if (f.stack, f.volume) == self.layout.source)
-        named = [at for at in next((f.slices for f in found), ()) if at < count] or [count // 2]
+        named = [at for at in next((f.slices for f in found), ()) if at < count] or range(count)
         return max(named, key=lambda at: (scores[at] if scores else 0, -abs(at - count // 2)))
 
     def scores(self, verdict: Verdict) -> tuple[float, ...]:

@@ -50,7 +50,9 @@ def link(attempts: Sequence[Attempt]) -> dict[int, int]:
 def _kind(attempt: Attempt) -> tuple[object, ...]:
     """What a repeat shares exactly."""
     how = attempt.acquisition
-    name = re.sub(r"[ _-]*(\(\d\)|[ _#-]\d)$", "", how.protocol_name.casefold())
+    name = how.protocol_name.casefold()
+    if not how.contrast_given:  # with contrast, a number at the end counts the phases
+        name = re.sub(r"(\(\d\)|[ _#-]\d)$", "", name)
     words = tuple(w for w in re.findall(r"[^\W_]+", name) if not REPEAT_WORDS.fullmatch(w))
     return (
         words,

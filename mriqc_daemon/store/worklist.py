@@ -40,7 +40,7 @@ SHOW = {
     Show.FLAGGED: "status = 'flagged'",
     Show.PASSED: "status = 'passed'",
     Show.NOT_CHECKED: "status IN ('not_checked', 'failed')",
-    Show.ARRIVING: "NOT final",
+    Show.ARRIVING: "+id IN (SELECT id FROM series WHERE NOT final)",
 }
 
 

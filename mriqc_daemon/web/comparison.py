@@ -40,7 +40,7 @@ def companions(db: Database, item: Item) -> list[Companion]:
     protocol = protocols.of_series(db, own)
     typical = protocol and protocols.typical_series(db, protocol.id, unlike=own)
     if typical and typical.id not in (each.series.id for each in tries):
-        remark = "From another exam"
+        remark = "From this exam" if typical.study == item.series.study else "From another exam"
         found.append(Companion(typical.id, typical.uid, "Typical good series", remark, False))
     return found
 

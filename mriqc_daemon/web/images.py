@@ -63,8 +63,10 @@ def thumbnail(series_id: int) -> Response:
     with node().store.read() as db:
         judgement = series.judgement(db, series_id) or abort(404)
     audit_view("Viewed thumbnails")
-    picture = preview.picture(preview.opening_slice(judgement.verdict), THUMBNAIL_SIDE)
-    picture.save(encoded, "JPEG", quality=85)
+    # With no fault, the worst slice is often an outer one, which nobody would recognise.
+    verdict = judgement.verdict
+    index = preview.opening_slice(verdict) if verdict.findings else len(preview.slices) // 2
+    preview.picture(index, THUMBNAIL_SIDE).save(encoded, "JPEG", quality=85)
     return Response(encoded.getvalue(), mimetype="image/jpeg")
 
 

@@ -70,6 +70,10 @@ def test_the_overlay_marks_only_what_a_finding_names(tmp_path):
         assert read_preview(tmp_path).faults is None
 
 
+def test_a_series_that_passed_opens_on_its_worst_slice_too(tmp_path):
+    assert written(tmp_path, HEAD).opening_slice(scored(at=(6,))) == 6
+
+
 def test_an_unchecked_series_gets_one_if_it_is_cheap_and_readable(tmp_path, monkeypatch):
     def unreadable():
         raise UserError("Cut short.")

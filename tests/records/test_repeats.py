@@ -65,6 +65,13 @@ def test_time_points_are_not_repeats():
     assert link([attempt(minute, dynamic=True) for minute in (1, 2, 3)]) == {}
 
 
+def test_numbered_phases_after_contrast_are_not_repeats():
+    names = enumerate(["post_1", "post_2", "post_2_rpt"])
+    assert link([attempt(n, protocol_name=name, contrast_given=True) for n, name in names]) == {
+        2: 1
+    }
+
+
 def test_an_injection_in_between_counts_though_the_header_is_silent():
     injected = attempt(3, protocol_name="angio", contrast_given=True)
     assert link([attempt(1), injected, attempt(5), attempt(7)]) == {7: 5}

@@ -85,7 +85,8 @@ def open_site(folder, **settings):
         node = Node(config, store)
         app = create_app(node)
         app.testing, app.test_client_class = True, FormClient
-        yield Site(node, app)
+        with closing(node.listener.socket):
+            yield Site(node, app)
 
 
 @pytest.fixture

@@ -97,7 +97,7 @@ CREATE INDEX repeats_first ON repeats (first_id);
 
 -- The worklist reads these alone until it knows which exams to show.
 CREATE INDEX series_worklist ON series (
-    first_image_at, id, scanner_id, status, final, origin, patient_name, patient_id, accession_number
+    first_image_at, id, scanner_id, status, origin, patient_name, patient_id, accession_number
 ) WHERE origin = 'live';
 CREATE INDEX series_latest ON series (scanner_id, first_image_at) WHERE origin = 'live';
 

@@ -6,9 +6,9 @@ const FAULT_COLOUR = "#ffbe4d";
 const RETRY_MS = 2000;
 
 export class Pane {
-  constructor(figure, onLoad) {
+  constructor(figure, redraw) {
     this.figure = figure;
-    this.onLoad = onLoad;
+    this.redraw = redraw;
     this.layout = JSON.parse(figure.dataset.layout);
     const [count, rows, cols] = this.layout.shape;
     this.count = count;
@@ -16,6 +16,11 @@ export class Pane {
     this.canvas = figure.querySelector("canvas");
     this.image = new ImageData(cols, rows);
     this.buffer = Object.assign(document.createElement("canvas"), { width: cols, height: rows });
+    new ResizeObserver(([{ contentRect }]) => {
+      this.canvas.width = contentRect.width * devicePixelRatio;
+      this.canvas.height = contentRect.height * devicePixelRatio;
+      redraw();
+    }).observe(figure);
   }
 
   /** From the middle of the stack, which is how two series are matched. */
@@ -35,7 +40,7 @@ export class Pane {
     while (starts.length && this.figure.isConnected) {
       starts.sort((a, b) => distance(a) - distance(b));
       this.failed = !(await this.fetchChunk(starts[0]).catch(() => false));
-      this.onLoad();
+      if (this.isWaiting) this.redraw();
       if (this.failed) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       else starts.shift();
     }
@@ -63,14 +68,15 @@ export class Pane {
     this.loading ??= this.load();
     const { canvas, layout } = this;
     const slice = this.slices[index];
+    this.isWaiting = !slice;
     const waiting = slice ? "" : this.failed ? ": cannot be loaded" : ": loading";
     this.figure.querySelector(".place").textContent = `Image ${layout.numbers[index]}${waiting}`;
-    canvas.width = canvas.clientWidth * devicePixelRatio;
-    canvas.height = canvas.clientHeight * devicePixelRatio;
+    const context = canvas.getContext("2d", { alpha: false });
+    context.resetTransform();
+    context.clearRect(0, 0, canvas.width, canvas.height);
     if (!slice) return;
     const scale = view.zoom * Math.min(canvas.height / layout.size_mm[0], canvas.width / layout.size_mm[1]);
     const [height, width] = layout.size_mm.map((mm) => mm * scale);
-    const context = canvas.getContext("2d");
     context.translate((0.5 + view.pan.x) * canvas.width - width / 2, (0.5 + view.pan.y) * canvas.height - height / 2);
     context.drawImage(this.windowed(slice.pixels, view), 0, 0, width, height);
     if (!view.overlay || !slice.faults.length) return;

@@ -5,10 +5,11 @@ const button = document.getElementById("sound");
 const isOn = () => localStorage.getItem("sound") === "on";
 let audio = null;
 
-/** Each flag comes as the keys it is known by. */
+/** Each flag is a key for its series and one for its acquisition. */
 export function ringOnce(flags) {
   const rung = JSON.parse(localStorage.getItem("rung") ?? "[]");
-  if (flags.some((keys) => keys.every((key) => !rung.includes(key)))) play([660, 880]);
+  const heard = [...rung, ...flags.filter(([series]) => rung.includes(series)).flat()];
+  if (flags.some(([, acquisition]) => !heard.includes(acquisition))) play([660, 880]);
   const known = [...new Set([...rung, ...flags.flat()])];
   if (known.length > rung.length) localStorage.setItem("rung", JSON.stringify(known.slice(-REMEMBERED)));
 }

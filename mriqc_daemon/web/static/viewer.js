@@ -22,7 +22,6 @@ class SliceViewer extends HTMLElement {
     this.controls.overlay?.addEventListener("click", () => this.toggleOverlay());
     this.controls.reset.addEventListener("click", () => this.reset());
     this.querySelector(".cursor").style.width = `${100 / this.panes[0].count}%`;
-    new ResizeObserver(() => this.draw()).observe(area);
     this.draw();
   }
 
