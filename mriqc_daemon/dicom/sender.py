@@ -14,6 +14,7 @@ from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, code_to_category
 
 from mriqc_daemon.config.network import Destination
 from mriqc_daemon.dicom.classes import REPORT_TRANSFER_SYNTAXES
+from mriqc_daemon.dicom.report.source import pin_text
 
 CONNECT_TIMEOUT_S = 10
 
@@ -96,6 +97,7 @@ def send(association: Association, dataset: Dataset) -> Answer:
     """The meaning of each status is that of PS3.4 B.2.3."""
     if all(c.abstract_syntax != dataset.SOPClassUID for c in association.accepted_contexts):
         return Answer(Outcome.REFUSED, f"it does not accept {dataset.SOPClassUID.name}")
+    pin_text(dataset)
     try:
         status = association.send_c_store(dataset).get("Status")
     except RuntimeError:  # the association has ended meanwhile

@@ -12,7 +12,7 @@ from pathlib import Path
 from pydicom.charset import convert_encodings, decode_bytes
 from pydicom.config import IGNORE
 from pydicom.datadict import dictionary_VR
-from pydicom.dataelem import DataElement
+from pydicom.dataelem import DataElement, RawDataElement
 from pydicom.dataset import Dataset
 from pydicom.filereader import read_dataset
 from pydicom.filewriter import dcmwrite
@@ -67,6 +67,14 @@ def read_header(header: bytes) -> Dataset:
     for tag, raw in encoded.items():
         source.add(_element(tag, (raw.value or b"").rstrip(b"\0 "), encodings))
     return source
+
+
+def pin_text(read: Dataset) -> None:
+    """Make a file's patient and study text keep its bytes even if sent in another syntax."""
+    encodings = convert_encodings(read.get("SpecificCharacterSet"))
+    for keyword in (*_IDENTITY, *_STUDY):
+        if isinstance(raw := read.get_item(keyword), RawDataElement):
+            read.add(_element(keyword, (raw.value or b"").rstrip(b"\0 "), encodings))
 
 
 def is_valid_uid(uid: str) -> bool:
