@@ -28,7 +28,7 @@ def check(
     from mriqc_daemon.pipeline.inputs import find_inputs
     from mriqc_daemon.pipeline.judge import judge_input
     from mriqc_daemon.records.series import series_record
-    from mriqc_daemon.records.verdict import Status
+    from mriqc_daemon.records.verdict import Status, Verdict
 
     silence_libraries()
     config = load_config(config_file)
@@ -41,7 +41,11 @@ def check(
         console=Console(stderr=True), transient=True, redirect_stdout=False, disable=hidden
     ) as progress:
         for found in progress.track(list(find_inputs(paths)), description="Checking"):
-            verdict = judge_input(assessor, found, baseline)
+            try:
+                verdict = judge_input(assessor, found, baseline)
+            except Exception as error:  # noqa: BLE001
+                # Python would exit with 1, which means "flagged". The message may quote a header.
+                verdict = Verdict(Status.FAILED, f"Checking it raised {type(error).__name__}.")
             statuses.add(verdict.status)
             if as_json:
                 record = series_record(

@@ -7,10 +7,11 @@ from typing import IO
 
 from pydicom.charset import decode_bytes
 from pydicom.tag import Tag
-from pydicom.uid import DeflatedExplicitVRLittleEndian, MediaStorageDirectoryStorage
+from pydicom.uid import DeflatedExplicitVRLittleEndian
 from pydicom.valuerep import TEXT_VR_DELIMS
 
 from mriqc_daemon.dicom.charsets import character_set, python_encodings
+from mriqc_daemon.dicom.classes import MR_CLASSES
 from mriqc_daemon.dicom.elements import skim, skim_start
 from mriqc_daemon.dicom.limits import MAX_HEADER_BYTES, MIB, inflate
 from mriqc_daemon.records.errors import UserError
@@ -39,18 +40,19 @@ def read_envelope(encoded: IO[bytes], transfer_syntax: str) -> Envelope:
 
 
 def read_file_envelope(path: Path) -> Envelope | None:
-    """From a file, with or without a preamble. None if it is no DICOM file, or a DICOMDIR."""
+    """From a file, with or without a preamble. None for a stray, such as a DICOMDIR or a note.
+
+    Raises UserError for a damaged file that may be part of an MR series.
+    """
     with path.open("rb") as file:
         start = file.read(132)
     says_it_is_dicom = start.endswith(b"DICM")
     if not (says_it_is_dicom or start.startswith((b"\2\0", b"\x08\0", b"\0\x08"))):
         return None
     try:
-        values = skim(path, UNTIL).root.values
-        is_index = _uid(values, FILE_CLASS) == MediaStorageDirectoryStorage
-        return None if is_index else _envelope(values)
+        return _envelope(skim(path, UNTIL).root.values)
     except UserError:
-        if says_it_is_dicom:
+        if says_it_is_dicom and _uid(skim(path, 0).root.values, FILE_CLASS) in ("", *MR_CLASSES):
             raise
         return None
 
@@ -82,4 +84,6 @@ def _texts(declared: bytes, shared: tuple[bytes, ...]) -> dict[str, str]:
     """Unvalidated, so that a malformed value costs nothing. A series' images all have the same."""
     encodings = python_encodings(character_set(declared, b" ".join(shared)))
     texts = (decode_bytes(value, encodings, TEXT_VR_DELIMS).strip("\0 ") for value in shared)
-    return dict(zip(SHARED, texts, strict=True))
+    decoded = dict(zip(SHARED, texts, strict=True))
+    # Archives add and drop a name's trailing delimiters, which mean nothing (PS3.5 6.2.1).
+    return decoded | {"PatientName": decoded["PatientName"].rstrip("^= ")}

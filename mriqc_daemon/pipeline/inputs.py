@@ -1,6 +1,7 @@
 """Finds the series in files and folders as people have them."""
 
 import os
+import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.identity import Envelope, Patient
 
 NIFTI_SUFFIXES = (".nii", ".nii.gz")
+IMAGE_SUFFIXES = (*NIFTI_SUFFIXES, ".dcm", ".ima")
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,8 @@ def find_inputs(paths: Iterable[str | Path]) -> Iterator[Input]:
     """A series counts once, however its files are spread or repeated over `paths`."""
     series: dict[str, dict[str, tuple[Path, Envelope]]] = defaultdict(dict)
     for given in map(str, paths):
-        if not Path(given).exists():
-            yield _unusable(given, "No such file or folder.")
+        if obstacle := _obstacle(given):
+            yield _unusable(given, obstacle)
             continue
         found = False
         for source, content in _contents(given):
@@ -47,8 +49,11 @@ def find_inputs(paths: Iterable[str | Path]) -> Iterator[Input]:
             if isinstance(content, Input):
                 yield content
             else:
-                instances = series[content.series_instance_uid]
-                instances.setdefault(content.sop_instance_uid, (Path(source), content))
+                instances, path = series[content.series_instance_uid], Path(source)
+                kept = instances.get(content.sop_instance_uid)
+                # Of two copies, the shorter is the one that may have been cut off.
+                if kept is None or path.stat().st_size > kept[0].stat().st_size:
+                    instances[content.sop_instance_uid] = path, content
         if not found:
             what = "The folder holds no" if Path(given).is_dir() else "The file is not a"
             yield _unusable(given, f"{what} DICOM or NIfTI image.")
@@ -64,6 +69,16 @@ def read_instances(instances: Sequence[tuple[Path, str]]) -> Scan:
     sop_class = UID(instances[0][1])
     name = sop_class.name.removesuffix(" Storage") if sop_class.keyword else "an unknown class"
     return Scan((), (), exempt=f"The series holds no greyscale MR images, but {name}.")
+
+
+def _obstacle(given: str) -> str | None:
+    try:
+        Path(given).stat()
+    except FileNotFoundError:
+        return "No such file or folder."
+    except OSError as error:
+        return f"It cannot be read: {error.strerror}."
+    return None
 
 
 def _contents(given: str) -> Iterator[tuple[str, Input | Envelope]]:
@@ -95,7 +110,14 @@ def walk_files(given: str, on_error: Callable[[OSError], None]) -> Iterator[str]
         subfolders[:] = sorted(s for s in subfolders if Path(folder, s).resolve() not in visited)
         # macOS leaves a "._" twin beside each file that it copies.
         files = (Path(folder, name) for name in sorted(names) if not name.startswith("._"))
-        yield from (str(file) for file in files if file.is_file())
+        for file in files:
+            try:
+                if stat.S_ISREG(file.stat().st_mode):
+                    yield str(file)
+            except OSError as error:
+                # A dead link is a stray, unless it stands for an image that was never fetched.
+                if isinstance(error, PermissionError) or file.name.lower().endswith(IMAGE_SUFFIXES):
+                    on_error(error)
 
 
 def _dicom_input(files: list[tuple[Path, Envelope]]) -> Input:

@@ -1,15 +1,18 @@
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import closing
 
 import pytest
 from pydicom import dcmwrite, uid
+from pydicom.data import get_palette_files
 from pydicom.fileset import FileSet
 
 from mriqc_daemon.dicom.synthesis import mr_series
 from mriqc_daemon.imaging.faults import spoil
 from mriqc_daemon.imaging.nifti import read_nifti
+from mriqc_daemon.pipeline import inputs
 from mriqc_daemon.pipeline.inputs import find_inputs
 from mriqc_daemon.records.verdict import FindingKind
 from mriqc_daemon.store.directory import NodeStore
@@ -87,6 +90,48 @@ def test_folders_are_taken_as_people_have_them(tmp_path):
     assert [each.read().stacks[0].slices for each in found.values()] == [3, 3, 3]
     assert found[loose[0].SeriesInstanceUID].source == str(tmp_path / "a")
     assert [each.instances for each in find_inputs([tmp_path / "disc/DICOMDIR"])] == [3]
+
+
+def test_a_dicom_file_of_no_series_is_a_stray_unless_it_is_mr(tmp_path):
+    (image,) = small_series(1)
+    disc = FileSet()
+    disc.add(image)
+    disc.write(tmp_path)
+    index = tmp_path / "DICOMDIR"
+    index.write_bytes(index.read_bytes()[:-50])
+    shutil.copy(get_palette_files("fall.dcm")[0], tmp_path)
+    assert [each.instances for each in find_inputs([tmp_path])] == [1]
+    del image.SeriesInstanceUID
+    image.save_as(tmp_path / "damaged", enforce_file_format=True)
+    assert [each.instances for each in find_inputs([tmp_path])] == [0, 1]
+
+
+@pytest.mark.parametrize("cut", ["first", "second"])
+def test_a_copy_that_was_cut_short_gives_way_to_the_whole_one(tmp_path, cut):
+    instances = small_series()
+    for folder in ("first", "second"):
+        save(instances, tmp_path / folder)
+    damaged = tmp_path / cut / "IM0001"
+    damaged.write_bytes(damaged.read_bytes()[:-10])
+    (found,) = find_inputs([tmp_path])
+    assert found.read().gaps == ()
+
+
+def test_a_link_to_an_image_that_is_not_there_is_named(tmp_path):
+    for name in ("T1w.nii.gz", "notes.txt"):
+        (tmp_path / name).symlink_to("not fetched")
+    assert [each.source for each in find_inputs([tmp_path])] == [str(tmp_path / "T1w.nii.gz")]
+
+
+def test_whatever_one_input_raises_the_rest_are_scored(tmp_path, monkeypatch):
+    def exhaust(_):
+        raise MemoryError
+
+    monkeypatch.setattr(inputs, "read_nifti", exhaust)
+    (tmp_path / "huge.nii").touch()
+    status, records = check("n" * 300, tmp_path / "huge.nii", save(small_series(), tmp_path / "mr"))
+    assert (status, [each["status"] for each in records]) == (2, [*["failed"] * 2, "not_checked"])
+    assert "too long" in records[0]["reason"] and "MemoryError" in records[1]["reason"]
 
 
 def test_what_is_no_mr_image_is_not_checked(tmp_path):
