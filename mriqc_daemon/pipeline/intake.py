@@ -121,9 +121,7 @@ class Intake:
             else:
                 series_id = known.series_id
                 if not (known.same_identity or known.anonymous):
-                    arrivals.correct_identity(db, series_id, envelope)
-                    arrivals.set_origin(db, series_id, self._origin(envelope))
-                    log.info("The patient or study was corrected", extra={"series": series_id})
+                    self._correct(db, series_id, envelope)
                 if known.purged:
                     return ImageOutcome.TOO_LATE
             is_new = not (known and known.has_instance)
@@ -131,6 +129,14 @@ class Intake:
                 db, series_id, envelope, is_new=is_new, now=now, due_at=now + PAUSE_S
             )
         return ImageOutcome.STORED if is_new else ImageOutcome.DUPLICATE
+
+    def _correct(self, db: Database, series_id: int, envelope: Envelope) -> None:
+        arrivals.correct_identity(db, series_id, envelope)
+        arrivals.set_origin(db, series_id, self._origin(envelope))
+        # They name somebody else, by whose ID `erase` would no longer find them.
+        for number in retention.purge_reports_of(db, series_id):
+            self._store.files.remove_report(envelope.series_instance_uid, number)
+        log.info("The patient or study was corrected", extra={"series": series_id})
 
     def _origin(self, envelope: Envelope) -> Origin:
         return Origin.PHANTOM if self._phantoms.matches(envelope.patient) else Origin.LIVE

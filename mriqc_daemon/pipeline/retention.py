@@ -1,7 +1,8 @@
 """Keeps patient data from piling up."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from mriqc_daemon.config import Retention
 from mriqc_daemon.store import retention
@@ -35,9 +36,18 @@ def remove_strays(store: Store, now: float) -> None:
     with store.read() as db:
         with_images, with_reports = retention.uids_with_files(db)
     for folder in store.files.strays(with_images, with_reports):
-        with suppress(FileNotFoundError):
-            if now - folder.stat().st_mtime > STRAY_AGE_S:
+        with _carrying_on(), suppress(FileNotFoundError):
+            if folder.is_dir() and now - folder.stat().st_mtime > STRAY_AGE_S:
                 remove_folder(folder)
+
+
+@contextmanager
+def _carrying_on() -> Iterator[None]:
+    """One file that will not go must not keep every other patient's."""
+    try:
+        yield
+    except OSError as error:
+        log.error("Files that are due to be purged remain: %s", error)
 
 
 def _purge_images(store: Store, before: float, flagged_before: float) -> int:
@@ -48,7 +58,8 @@ def _purge_images(store: Store, before: float, flagged_before: float) -> int:
         if not series_uids:
             return count
         for series_uid in series_uids:
-            store.files.remove_images(series_uid)
+            with _carrying_on():
+                store.files.remove_images(series_uid)
         count += len(series_uids)
 
 
@@ -59,7 +70,8 @@ def _purge_reports(store: Store, before: float) -> int:
             reports = retention.purge_reports(db, before)
             # Within the transaction, since no later sweep would find a single stray report.
             for series_uid, number in reports:
-                store.files.remove_report(series_uid, number)
+                with _carrying_on():
+                    store.files.remove_report(series_uid, number)
         if not reports:
             return count
         count += len(reports)

@@ -24,7 +24,7 @@ class Known:
     anonymous: bool
     backfilled: bool
     sound: bool
-    """Final, and neither failed nor incomplete: another copy of an image cannot improve it."""
+    """Final, and neither failed, incomplete nor corrected: another copy cannot improve it."""
 
 
 def look_up(db: Database, envelope: Envelope) -> Known | None:
@@ -32,7 +32,7 @@ def look_up(db: Database, envelope: Envelope) -> Known | None:
         f"""SELECT id, instances,
             EXISTS (SELECT 1 FROM instances WHERE series_id = series.id AND uid = ?),
             ({IDENTITY}) = (?, ?, ?, ?, ?, ?), purged, anonymous, origin = 'backfill',
-            final AND status != 'failed' AND NOT incomplete
+            final AND status != 'failed' AND NOT incomplete AND NOT corrections
         FROM series WHERE uid = ?""",
         [envelope.sop_instance_uid, *_identity(envelope), envelope.series_instance_uid],
     ).fetchone()

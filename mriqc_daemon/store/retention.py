@@ -35,6 +35,15 @@ def purge_reports(db: Database, before: float) -> list[tuple[str, int]]:
     ).fetchall()
 
 
+def purge_reports_of(db: Database, series_id: int) -> list[int]:
+    """All of one series, whatever their age. Returns their numbers, to remove the files."""
+    rows = db.execute(
+        "UPDATE reports SET purged = 1 WHERE series_id = ? AND NOT purged RETURNING number",
+        [series_id],
+    )
+    return [number for (number,) in rows]
+
+
 def forget_identifiers(db: Database, before: float) -> int:
     """Blank a batch of results. One that still has files keeps what `erase` finds them by."""
     rows = db.execute(

@@ -89,6 +89,33 @@ def test_only_old_folders_that_belong_to_no_series_are_swept(bench):
     assert has_images(bench, instances) and has_report(bench, instances)
 
 
+def test_what_cannot_be_removed_holds_up_nothing_else(bench):
+    stuck, other = bench.receive(PASSED), bench.receive(PASSED)
+    folder = bench.store.files.image_folder(stuck[0].SeriesInstanceUID)
+    folder.symlink_to(folder.rename(bench.store.root / "moved"))
+    after(bench, 731)
+    assert not has_images(bench, other)
+    assert bench.series(other).patient == Patient()
+    (bench.store.files.images / ".DS_Store").touch()
+    strays = [bench.store.files.image_folder(f"1.{number}") for number in range(20)]
+    for stray in strays:
+        stray.mkdir()
+    remove_strays(bench.store, time.time() + DAY_S)
+    assert not any(stray.exists() for stray in strays)
+
+
+def test_a_corrected_series_keeps_nothing_of_the_wrong_patient(bench):
+    instances = bench.receive(FLAGGED, PatientName="Wrong^Person", PatientID="W4711")
+    for instance in instances:
+        instance.PatientName, instance.PatientID = "Right^Person", "R4711"
+    for part in (instances[:1], instances[1:]):  # the transfer broke off, and went on much later
+        bench.send(part)
+        bench.conclude(instances, FLAGGED)
+    assert bench.deliveries(instances) == [(1, "DOWN", "cancelled"), (2, "DOWN", "queued")]
+    bench.store.scrub()
+    assert not is_on_disk(bench, "W4711")
+
+
 def test_erase_previews_and_then_leaves_no_trace(bench):
     gone = [bench.receive(v, PatientName="Erase^Me", PatientID="E4711") for v in (PASSED, FLAGGED)]
     other = bench.receive(FLAGGED, PatientName="Keep^Me", PatientID="E47110")
