@@ -24,6 +24,8 @@ def find_gaps(
     planned = planned_slices(header, found)
     # One slice on its own was picked out by someone, rather than left over from a transfer.
     is_short = planned is not None and 1 < found < planned
+    # A reference slice may be no part of the plan, and would then make up for a lost one.
+    is_as_planned = planned == found and all(len(stack.depths) > 1 for stack in stacks)
     numbers = {instance.number for instance in instances}
     all_numbered = len(numbers) > 1 and numbers == set(range(1, len(numbers) + 1))
     numbered_once = all_numbered and len(numbers) == sum(len(stack.levels) for stack in stacks)
@@ -37,7 +39,7 @@ def find_gaps(
             edges = _beside_absent_levels(stack, volume, expected)
             if edges and numbered_once and _is_slab(stack, volume):
                 edges = set()
-            if planned != found:
+            if not is_as_planned:
                 edges |= _beside_holes(stack, volume, all_numbered)
                 if not (edges or all_numbered) and _is_thinned(stack, volume, stated_spacing):
                     edges = set(range(len(volume)))

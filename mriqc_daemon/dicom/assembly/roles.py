@@ -22,6 +22,7 @@ class Role(IntEnum):
 
 
 _GE_COMPONENTS: dict[int | None, str] = {1: "PHASE", 2: "REAL", 3: "IMAGINARY"}
+_RELAXATION = {"T1", "T2", "T2_STAR", "R2"}
 _PATTERNS = {
     Role.LOCALIZER: r"LOCALI[SZ]ER|SCOUT|POSDISP",
     Role.PROJECTION: r"(CSA_)?(MIP|MINIP|MNIP|VRT|SSD)(_\w+)?|(MAX|MIN)_IP|MAXIMUM|MINIMUM"
@@ -48,6 +49,8 @@ def role_of(values: tuple[str, ...]) -> Role:
     for role, pattern in _PATTERNS.items():
         if any(re.fullmatch(pattern, value) for value in values):
             return role
+    if values[-1:] == ("UNSPECIFIED",) and not _RELAXATION.isdisjoint(values):
+        return Role.MAP  # newer Philips software no longer says MAP, but names no sequence either
     is_perfusion = {"ASL", "PERFUSION"}.intersection(values) and "MOCO" not in values
     return Role.MAP if is_perfusion and values[0] == "DERIVED" else Role.MAGNITUDE
 

@@ -75,6 +75,8 @@ def _without_geometry(frames: list[Frame]) -> Scan:
     first = min(frames, key=lambda frame: (frame.role, frame.instance.uid))
     if exempt := triage.exemption(frames, (), header_of(first)):
         return Scan((), (), exempt=exempt)
+    if all(frame.image_type[:2] == ("DERIVED", "SECONDARY") for frame in frames):
+        return Scan((), (), exempt="Secondary pictures, such as graphs, are not checked.")
     raise UserError("The images do not give their position, orientation and pixel spacing.")
 
 

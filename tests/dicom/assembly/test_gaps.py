@@ -108,3 +108,11 @@ def test_the_planned_count_shows_what_positions_cannot(tmp_path, kept, edges):
     for instance in instances:
         instance.private_block(0x2001, "Philips Imaging DD 001", create=True).add_new(0x18, "SL", 8)
     assert [gap.slices for gap in read_series(saved(instances[kept], tmp_path)).gaps] == edges
+
+
+def test_a_reference_slice_does_not_make_up_for_a_lost_one(tmp_path):
+    instances = classic() + classic(1, affine=turned(90), first_number=9)
+    for instance in instances:
+        instance.private_block(0x2001, "Philips Imaging DD 001", create=True).add_new(0x18, "SL", 8)
+    del instances[3]
+    assert [gap.slices for gap in read_series(saved(instances, tmp_path)).gaps] == [(2, 3)]

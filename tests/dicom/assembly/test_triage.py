@@ -20,6 +20,7 @@ def scan_of(tmp_path, image_type="ORIGINAL/PRIMARY/M", name="t2_tse", **attribut
         ("ORIGINAL/PRIMARY/OTHER", "ASSET Calibration", "Calibration"),
         ("DERIVED/PRIMARY/DIFFUSION/FA/ND", "", "Derived maps"),
         ("ORIGINAL/PRIMARY/T1 MAP/T1/UNSPECIFIED", "", "Derived maps"),
+        ("ORIGINAL/PRIMARY/T2/T2/UNSPECIFIED", "", "Derived maps"),
         ("DERIVED/PRIMARY/M/SUB", "", "Derived maps"),
         ("DERIVED/SECONDARY/PROCESSED", "Apparent Diffusion Coefficient (mm2/s)", "Derived maps"),
         ("DERIVED/PRIMARY/M/MIP_SAG", "", "Projections"),
@@ -42,6 +43,7 @@ def test_what_is_never_judged(tmp_path, image_type, name, reason):
         ("DERIVED/PRIMARY/DIXON/WATER", "t1_vibe_dixon_W", {}),
         ("DERIVED/PRIMARY/DIXON/IN_PHASE", "t1_vibe_dixon_in", {}),
         ("DERIVED/PRIMARY/W/W/DERIVED", "sub-01 mDIXON FA 10", {}),
+        ("ORIGINAL/PRIMARY/T2/NONE", "t2_tse", {}),
         ("DERIVED/PRIMARY/MPR/NORM", "t1_mprage_MPR_cor", {}),
         ("DERIVED/SECONDARY/REFORMATTED/AVERAGE", "Ax reformat", {}),
         ("ORIGINAL/PRIMARY/R/ND", "t1_tir", {"ScanningSequence": ["SE", "IR"]}),
@@ -77,6 +79,11 @@ def test_colour_images_are_described_but_not_judged(tmp_path):
 def test_a_map_without_geometry_is_exempt_rather_than_failed(tmp_path):
     scan = scan_of(tmp_path, "DERIVED/PRIMARY/ADC", ImagePositionPatient=None)
     assert (scan.exempt, scan.stacks) == ("Derived maps are not checked.", ())
+
+
+def test_a_secondary_picture_without_geometry_is_exempt_rather_than_failed(tmp_path):
+    scan = scan_of(tmp_path, "DERIVED/SECONDARY/OTHER", "Mean curve", ImagePositionPatient=None)
+    assert scan.exempt.startswith("Secondary pictures")
 
 
 def test_ge_marks_phase_only_in_a_private_attribute(tmp_path):
