@@ -38,7 +38,7 @@ def write_backup(store: Store, archive: Path) -> None:
                 os.fsync(file)
             partial.replace(archive)
         sync_folder(archive.parent)
-    except (OSError, sqlite3.OperationalError) as error:
+    except (OSError, sqlite3.DatabaseError) as error:
         raise UserError(f"Cannot write {archive}: {_cause(error)}.") from error
 
 

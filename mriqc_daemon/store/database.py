@@ -5,7 +5,6 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from sqlite_utils import Database, Migrations
@@ -14,6 +13,12 @@ from mriqc_daemon.records.errors import UserError
 
 MIGRATION_FILES = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 BUSY_TIMEOUT_S = 30
+SETTINGS = (
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    f"journal_size_limit = {16 << 20}",  # or the log stays as large as one long read made it
+)
 
 
 class Connections:
@@ -68,14 +73,14 @@ class Connections:
         connection = sqlite3.connect(
             self._path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
         )
-        for setting in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+        for setting in SETTINGS:
             connection.execute(f"PRAGMA {setting}")
         return Database(connection, execute_plugins=False)
 
     def _migrate(self) -> None:
         migrations = Migrations("mriqc")
         for file in MIGRATION_FILES:
-            migrations(name=file.stem)(partial(_run_script, file))
+            _register(migrations, file)
         known = {file.stem for file in MIGRATION_FILES}
         if any(applied.name not in known for applied in migrations.applied(self._writer)):
             raise UserError(f"{self._path} was written by a newer mriqc-daemon; upgrade this one.")
@@ -85,5 +90,7 @@ class Connections:
                 migrations.apply(db)
 
 
-def _run_script(file: Path, db: Database) -> None:
-    db.executescript(file.read_text())
+def _register(migrations: Migrations, file: Path) -> None:
+    @migrations(name=file.stem)
+    def run(db: Database) -> None:
+        db.executescript(file.read_text())

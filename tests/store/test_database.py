@@ -47,6 +47,17 @@ def test_writers_on_separate_connections_wait_their_turn(store):
         assert db.execute("SELECT last_image_at FROM scanners").fetchone() == (80,)
 
 
+def test_the_log_shrinks_again_after_a_long_read(store):
+    with store.read() as reader:
+        reader.execute("SELECT * FROM scanners")
+        with store.write() as db:
+            db.execute("INSERT INTO scanners VALUES (NULL, ?, '', '', '', 0)", ["x" * (20 << 20)])
+    for _ in range(3):
+        with store.write() as db:
+            db.execute(ADD_SCANNER)
+    assert (store.root / "mriqc.db-wal").stat().st_size < 20 << 20
+
+
 def test_a_newer_database_is_refused_untouched(tmp_path):
     NodeStore(tmp_path).close()
     with closing(sqlite3.connect(tmp_path / "mriqc.db")) as connection, connection:
