@@ -1,11 +1,13 @@
 """Delivers one destination's outbox. Each has its own thread, so that none delays another."""
 
 import logging
+import struct
 import time
+from contextlib import suppress
 
 from pydicom import dcmread
 from pydicom.dataset import Dataset
-from pydicom.errors import InvalidDicomError
+from pydicom.errors import BytesLengthException, InvalidDicomError
 
 from mriqc_daemon.config.network import Destination
 from mriqc_daemon.dicom.sender import Answer, Outcome, UnreachableError, associated, send
@@ -21,6 +23,7 @@ BATCH = 50
 IDLE_POLL_S = 1.0
 MAX_BACK_OFF_S = 60
 MAX_TRIES_NOT_UNDERSTOOD = 4
+UNREADABLE = (FileNotFoundError, InvalidDicomError, BytesLengthException, EOFError, struct.error)
 
 
 class Courier:
@@ -60,11 +63,12 @@ class Courier:
 
     def _load(self, delivery: Delivery) -> Dataset | None:
         locate = self._store.files.capture if delivery.capture else self._store.files.report
-        try:
-            return dcmread(locate(delivery.series_uid, delivery.report_number))
-        except (FileNotFoundError, InvalidDicomError):
-            self._record(delivery, Answer(Outcome.REFUSED, "its file is missing or damaged"))
-            return None
+        with suppress(*UNREADABLE):
+            file = dcmread(locate(delivery.series_uid, delivery.report_number))
+            if "ContentSequence" in file or "PixelData" in file:  # or else it is cut short
+                return file
+        self._record(delivery, Answer(Outcome.REFUSED, "its file is missing or damaged"))
+        return None
 
     def _deliver(self, loaded: list[tuple[Delivery, Dataset]]) -> None:
         sop_classes = {file.SOPClassUID for _, file in loaded}

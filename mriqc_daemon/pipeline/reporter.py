@@ -56,11 +56,8 @@ class Reporter:
         digest = _digest(due, judgement.verdict, review)
         wanted = [d.label for d in self._config.destinations if _wants(d, due, judgement, review)]
         is_reported = bool(earlier) and earlier[-1].digest == digest and not earlier[-1].purged
-        is_reportable = (
-            earlier or review is Review.AGREED or due.status in (Status.PASSED, Status.FLAGGED)
-        )
         report = None
-        if is_reportable and not is_reported:
+        if (earlier or _is_judged(due, review)) and not is_reported:
             report = self._write(due, judgement, review, earlier, instances)
         pictured = self._pictured(due, len(earlier) + bool(report))
         with self._store.write() as db:
@@ -97,7 +94,7 @@ class Reporter:
                 for place, instance in enumerate(instances, 1)
                 if instance.sop_class_uid in MR_IMAGE_CLASSES
             ),
-            review=review,
+            review=_overruling(judgement.verdict, review),
             notes=judgement.notes,
         )
         encoded = BytesIO()
@@ -157,11 +154,21 @@ class Reporter:
         return None
 
 
+def _overruling(verdict: Verdict, review: Review | None) -> Review | None:
+    """Agreeing with a verdict makes no new report, so no report may say whether anyone did."""
+    return review if (review is Review.AGREED) != (verdict.status is Status.FLAGGED) else None
+
+
 def _digest(due: Series, verdict: Verdict, review: Review | None) -> str:
-    """Of all that makes a new report worth sending. Agreeing with a flag changes nothing."""
-    overruled = review and (review is Review.AGREED) != (verdict.status is Status.FLAGGED)
-    content = (verdict.status, verdict.findings, due.instances, due.corrections, bool(overruled))
+    """Of all that makes a new report worth sending."""
+    is_overruled = bool(_overruling(verdict, review))
+    content = (verdict.status, verdict.findings, due.instances, due.corrections, is_overruled)
     return sha256(msgspec.json.encode(content)).hexdigest()
+
+
+def _is_judged(due: Series, review: Review | None) -> bool:
+    """By the detectors, or by a person."""
+    return due.status in (Status.PASSED, Status.FLAGGED) or review is Review.AGREED
 
 
 def _wants(
@@ -171,7 +178,7 @@ def _wants(
         return False
     match destination.send:
         case Send.ALL:
-            return due.status in (Status.PASSED, Status.FLAGGED)
+            return _is_judged(due, review)
         case Send.FLAGGED:
             return review is Review.AGREED or (due.status is Status.FLAGGED and review is None)
         case Send.CONFIRMED:

@@ -1,5 +1,6 @@
 """From a final verdict to the destinations."""
 
+import re
 import ssl
 import threading
 from datetime import date, timedelta
@@ -10,8 +11,9 @@ from pydicom import dcmread, uid
 from pynetdicom import build_context
 
 from mriqc_daemon.pipeline import courier
+from mriqc_daemon.records.answers import Answer, Choice
 from mriqc_daemon.records.report import Review
-from mriqc_daemon.store import reports
+from mriqc_daemon.store import answers, reports
 from tests.support.bench import FLAGGED, NOT_CHECKED, PASSED, small_series, workerless
 from tests.support.node import run
 from tests.support.peers import Pacs
@@ -181,3 +183,35 @@ def test_reports_go_over_mutual_tls_only_to_a_trusted_pacs(tmp_path, trusted):
 def test_back_off_doubles_up_to_its_ceiling(monkeypatch):
     monkeypatch.undo()
     assert [courier.back_off_s(n) for n in (0, 1, 2, 5, 6, 10**6)] == [1, 2, 4, 32, 60, 60]
+
+
+def test_all_includes_an_unchecked_series_that_a_person_called_bad(tmp_path):
+    with workerless(tmp_path, Pacs().toml('send = "all"')) as bench:
+        instances = bench.receive(NOT_CHECKED)
+        review(bench, instances, Review.AGREED)
+        assert routes(bench, instances) == [(1, "PACS")]
+
+
+def test_reports_are_silent_on_agreement_with_a_flag_since_it_may_yet_change(tmp_path):
+    instances = small_series()
+    with workerless(tmp_path) as bench:
+        bench.send(instances[:2])
+        flagged = bench.conclude(instances, FLAGGED)
+        with bench.store.write() as db:
+            answers.record(db, Answer(flagged.id, Choice.REPEATED, "someone", 0))
+        bench.send(instances[2:])
+        bench.conclude(instances, FLAGGED)
+    for number in (1, 2):
+        report = bench.store.files.report(flagged.uid, number).read_bytes()
+        assert b"found: motion." in report and not re.search(b"(?i)confirmed|agreed", report)
+
+
+def test_a_report_that_cannot_be_read_holds_up_no_other(tmp_path):
+    pacs = Pacs()
+    with workerless(tmp_path, pacs.toml()) as bench:
+        damaged, sound = bench.receive(FLAGGED), bench.receive(FLAGGED)
+        file = bench.store.files.report(damaged[0].SeriesInstanceUID, 1)
+        file.write_bytes(file.read_bytes()[:200])
+        wait_for_state(bench, damaged, "undeliverable")
+        with pacs:
+            wait_for_state(bench, sound, "delivered")

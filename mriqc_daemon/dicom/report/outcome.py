@@ -27,8 +27,7 @@ def outcome_of(verdict: Verdict, review: Review | None) -> Outcome:
     if verdict.status is Status.FLAGGED:
         kinds = ", ".join(dict.fromkeys(f.kind.replace("_", " ") for f in verdict.findings))
         code = codes.UNUSABLE if _is_all_blank(verdict) else codes.BELOW_STANDARD
-        agreement = "A person agreed." if review else "No person has confirmed this."
-        return Outcome(code, "flagged", kinds, f"The automatic check found: {kinds}. {agreement}")
+        return Outcome(code, "flagged", kinds, f"The automatic check found: {kinds}.")
     if review is Review.AGREED:
         sentence = "A person found a fault that the automatic check did not."
         return Outcome(codes.BELOW_STANDARD, "flagged", "fault seen on review", sentence)
