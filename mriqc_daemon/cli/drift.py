@@ -3,13 +3,14 @@ from pathlib import Path
 
 import click
 
+from mriqc_daemon.cli.deciding import NUMBER
 from mriqc_daemon.cli.options import json_option, store_options
 
 
 @click.command()
 @store_options
 @json_option
-@click.option("--accept", type=int, metavar="CHART", help="Give that chart a new reference.")
+@click.option("--accept", type=NUMBER, metavar="CHART", help="Give that chart a new reference.")
 @click.option(
     "--from",
     "first",
@@ -34,7 +35,7 @@ def drift(
         raise click.UsageError("--from goes with --accept.")
     with named_store(config_file, data_dir) as (store, scanners):
         if accept is not None:
-            watch.accept(store, accept, first.date() if first else date.today())
+            watch.accept(store, accept, first.date() if first else date.today(), "", "command line")
         with store.read() as db:
             standings = overview.standings(db)
     for each in standings:

@@ -76,8 +76,7 @@ def accept(track_id: int) -> Response:
         day = date.fromisoformat(request.form.get("day", ""))
     except ValueError as error:
         raise UserError("Give the date as YYYY-MM-DD.") from error
-    watch.accept(node().store, track_id, day)
-    audit("Set a new drift reference", f"chart {track_id}, from {day}")
+    watch.accept(node().store, track_id, day, account().name, request.remote_addr or "")
     flash(f"The reference now starts on {day}.")
     return redirect(url_for(".charts", track_id=track_id), 303)
 

@@ -12,7 +12,7 @@ from mriqc_daemon.pipeline.trends.observing import observe
 from mriqc_daemon.records.alert import Alert, AlertKind
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.trends import Drift, Measure, Subject, Track
-from mriqc_daemon.store import alerts, drift
+from mriqc_daemon.store import alerts, audit, drift
 from mriqc_daemon.store.directory import Store
 
 log = logging.getLogger(__name__)
@@ -49,14 +49,16 @@ def chart(db: Database, track: Track, measure: Measure) -> control.Chart:
     )
 
 
-def accept(store: Store, track_id: int, day: date) -> None:
-    """Make the exams from `day` on the track's new normal."""
+def accept(store: Store, track_id: int, day: date, account: str, address: str) -> None:
+    """Make the exams from `day` on the track's new normal. The audit log says who did."""
     if not date(1970, 1, 2) <= day <= date.today():
         raise UserError("The new reference must start between 1970 and today.")
     with store.write() as db:
         drift.set_reference_from(db, track_id, datetime.combine(day, time()).timestamp())
         if (track := drift.track(db, track_id)) is None:
             raise UserError(f"There is no chart {track_id}.")
+        deed = "Set a new drift reference", f"chart {track_id}, from {day}"
+        audit.add(db, audit.Entry(datetime.now().timestamp(), account, address, *deed))
     _update(store, track)
 
 

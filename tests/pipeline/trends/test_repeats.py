@@ -1,14 +1,19 @@
 import csv
 import json
-from datetime import date, datetime
+from dataclasses import replace
+from datetime import date, datetime, timedelta
 
+from mriqc_daemon.demo.filing import file_series
+from mriqc_daemon.demo.history import T2
 from mriqc_daemon.pipeline.trends import repeats
 from mriqc_daemon.records.answers import Answer, Choice
 from mriqc_daemon.records.identity import Scanner
 from mriqc_daemon.records.series import Origin
 from mriqc_daemon.records.verdict import FindingKind
 from mriqc_daemon.store import answers
+from tests.support.exams import Exam
 from tests.support.node import run
+from tests.support.trends import verdict_with
 
 
 def answer(hospital, series_ids, choice=Choice.REPEATED):
@@ -68,3 +73,25 @@ def test_the_command_prints_text_json_and_inert_csv(hospital):
     assert json.loads(printed("--json"))["minutes_lost"] is None
     (row,) = csv.DictReader(printed("--csv").splitlines())
     assert (row["scanner"], row["repeats"], row["noise"]) == ("'=1+1{x}", "1", "1")
+
+
+def test_reconstructions_of_one_acquisition_cost_its_minutes_once(hospital):
+    exam, at = Exam(hospital.store), datetime.now() - timedelta(minutes=30)
+    with hospital.store.write() as db:
+        who = exam.scanner, exam.patient, exam.study
+        parts = [
+            file_series(db, *who, 1, Origin.LIVE, how, verdict_with(50, FindingKind.MOTION))
+            for part in ("WATER", "FAT")
+            for how in [replace(T2, reconstruction=part, acquired_at=at, duration_s=120)]
+        ]
+    answer(hospital, parts)
+    total = months(hospital)["all"]
+    assert (total.repeats, total.minutes_lost, total.untimed) == (2, 2, 0)
+
+
+def test_a_second_try_called_bad_counts_once_there_is_a_third(hospital):
+    first, second, third = hospital.scan([50] * 3)
+    answer(hospital, [second, third], Choice.BAD)
+    with hospital.store.write() as db:
+        db.conn.executemany("INSERT INTO repeats VALUES (?, ?)", [(second, first), (third, first)])
+    assert months(hospital)["all"].repeats == 1

@@ -8,7 +8,7 @@ from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.series import Origin
 from mriqc_daemon.records.trends import Measure, Subject
 from mriqc_daemon.records.verdict import FindingKind
-from mriqc_daemon.store import alerts, drift, retention
+from mriqc_daemon.store import alerts, audit, drift, retention
 from tests.support.node import run
 from tests.support.trends import steady
 
@@ -54,13 +54,15 @@ def test_only_a_person_makes_a_change_the_new_normal(ailing):
     shown = run("drift", "--data-dir", ailing.store.root, "--accept", 1, "--from", day, "--json")
     assert json.loads(shown.stdout)["summary"] == "Steady: SNR."
     assert not open_alerts(ailing)
+    with ailing.store.read() as db:
+        assert [entry.detail for entry in audit.newest(db, 9).values()] == [f"chart 1, from {day}"]
 
 
 @pytest.mark.parametrize(("chart", "days", "cause"), [(9, 0, "no chart 9"), (1, 1, "today")])
 def test_a_reference_needs_a_chart_and_a_past_date(ailing, chart, days, cause):
     watch.sweep(ailing.store)
     with pytest.raises(UserError, match=cause):
-        watch.accept(ailing.store, chart, date.today() + timedelta(days))
+        watch.accept(ailing.store, chart, date.today() + timedelta(days), "", "")
 
 
 @pytest.mark.parametrize(
