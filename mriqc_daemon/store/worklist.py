@@ -13,10 +13,11 @@ from sqlite_utils import Database
 
 from mriqc_daemon.records.acquisition import Acquisition
 from mriqc_daemon.records.answers import Answer
+from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.series import Series
 from mriqc_daemon.records.verdict import Finding, Stack
 from mriqc_daemon.store import answers
-from mriqc_daemon.store.series import COLUMNS, TABLES, from_row
+from mriqc_daemon.store.series import COLUMNS, TABLES, by_id, from_row
 
 EXAM = "iif(study_uid = '', id, study_uid || ' ' || patient_id)"
 NEWEST_FIRST = "ORDER BY first_image_at DESC, id DESC"
@@ -75,6 +76,7 @@ class Item:
 class Arrival:
     id: int
     at: float
+    last_image_at: float
     study_date: str
     acquired_at: datetime | None
 
@@ -115,8 +117,10 @@ def matching(db: Database, wanted: Filter, limit: int, after_id: int | None = No
     """`after_id` is the last of the page before."""
     where, values = _where(wanted)
     if after_id:
-        where += " AND (first_image_at, id) < (SELECT first_image_at, id FROM series WHERE id = ?)"
-        values.append(after_id)
+        if (last := by_id(db, after_id)) is None:
+            raise UserError("The series at which this page starts has been erased. Start again.")
+        where += " AND (first_image_at, id) < (?, ?)"
+        values += [last.first_image_at, last.id]
     rows = db.execute(
         f"SELECT id FROM series INDEXED BY series_worklist WHERE {where} {NEWEST_FIRST} LIMIT ?",
         [*values, limit],
@@ -147,7 +151,7 @@ def items(db: Database, series_ids: Iterable[int]) -> list[Item]:
 def arrivals(db: Database, scanner_id: int) -> list[Arrival]:
     """A scanner's latest series."""
     rows = db.query(
-        f"""SELECT id, first_image_at AS at, study_date,
+        f"""SELECT id, first_image_at AS at, last_image_at, study_date,
             json_extract(acquisition, '$.acquired_at') AS acquired_at
         FROM ({LATEST.format(scanner="?")}) LEFT JOIN judgements ON series_id = id
         {NEWEST_FIRST}""",
@@ -161,6 +165,12 @@ def last_images(db: Database) -> dict[int, float]:
     latest = LATEST.format(scanner="scanners.id")
     rows = db.execute(f"SELECT id, (SELECT max(last_image_at) FROM ({latest})) FROM scanners")
     return {scanner_id: at for scanner_id, at in rows if at is not None}
+
+
+def count_failed(db: Database) -> int:
+    """Those that can be tried again, live or not."""
+    sql = "SELECT count(*) FROM series WHERE NOT purged AND final AND status = 'failed'"
+    return int(db.execute(sql).fetchone()[0])
 
 
 def news(db: Database) -> object:

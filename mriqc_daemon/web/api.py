@@ -32,8 +32,9 @@ class NewAnswer(msgspec.Struct, forbid_unknown_fields=True):
 @needs(Role.RADIOGRAPHER)
 def scanners() -> Response:
     with node().store.read() as db:
-        names, known = scanner_names(db), series.scanners(db)
-    listed = [{"id": k, "name": names[k], "last_image": stamp(at)} for k, (_, at) in known.items()]
+        names, last_images = scanner_names(db), worklist.last_images(db)
+    stamps = {key: stamp(at) for key, at in last_images.items()}
+    listed = [{"id": key, "name": names[key], "last_image": stamps.get(key)} for key in names]
     return _json({"scanners": listed})
 
 

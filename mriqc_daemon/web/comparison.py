@@ -46,6 +46,8 @@ def companions(db: Database, item: Item) -> list[Companion]:
 
 
 def _which_is_better(db: Database, one: Item, other: Item) -> str:
+    if partial := next((each for each in (other, one) if each.outdated), None):
+        return f"Series {partial.series.number} is still arriving."
     (faults, score), (other_faults, other_score) = _badness(db, one), _badness(db, other)
     if faults == other_faults and abs(score - other_score) < CLEAR_DIFFERENCE:
         return f"Series {one.series.number} and {other.series.number} are much the same."

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from datetime import date, datetime
 from typing import Any
 
+from markupsafe import Markup
+
 
 def clock(at: float) -> str:
     return f"{datetime.fromtimestamp(at):%H:%M}"
@@ -52,7 +54,16 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def sentence(text: str) -> Markup:
+    """Words that were written for a terminal: a capital first, and `code` set as code."""
+    pieces = (text[:1].upper() + text[1:]).split("`")
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece) if place % 2 else piece
+        for place, piece in enumerate(pieces)
+    )
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (clock, day, moment, stamp, ago, person, dicom_date, count)
+    for function in (clock, day, moment, stamp, ago, person, dicom_date, count, sentence)
 }

@@ -37,7 +37,7 @@ def present(db: Database, scanner_id: int | None) -> Present:
         if scanner_id in (None, key) and now - last_image_at < CURRENT_S
     ]
     fresh = [_just_acquired(worklist.arrivals(db, key), now) for key in busy]
-    recent = (one.id for arrived in fresh for one in arrived if now - one.at < RING_S)
+    recent = (one.id for arrived in fresh for one in arrived if now - one.last_image_at < RING_S)
     flags = [item for item in worklist.items(db, recent) if state_of(item).asks]
     return Present(
         exams=tuple(sorted((arrived[0].id for arrived in fresh if arrived), reverse=True)),

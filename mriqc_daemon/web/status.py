@@ -7,9 +7,10 @@ from werkzeug import Response
 
 from mriqc_daemon.pipeline import checkup
 from mriqc_daemon.records.accounts import Role
-from mriqc_daemon.store import outbox, scoring
+from mriqc_daemon.store import outbox, scoring, worklist
 from mriqc_daemon.web.access import needs
 from mriqc_daemon.web.context import audit, node
+from mriqc_daemon.web.formats import count
 
 pages = Blueprint("status", __name__)
 
@@ -35,6 +36,7 @@ def page() -> str:
             "status.html",
             checks=checks,
             backlog=scoring.backlog(db, now),
+            failed=worklist.count_failed(db),
             couriers=running.couriers,
             owed=outbox.backlogs(db),
             troubled=outbox.troubled(db),
@@ -49,5 +51,5 @@ def retry() -> Response:
         failed = scoring.retry_failed(db, None, time.time())
         undeliverable = outbox.retry_undeliverable(db, None, time.time())
         audit("Retried failed series and undeliverable reports", db=db)
-    flash(f"Queued again: {failed} series and {undeliverable} report(s).")
+    flash(f"Queued again: {failed} series and {count(undeliverable, 'report')}.")
     return redirect(url_for(".page"))

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from mriqc_daemon.records.accounts import Role
+from mriqc_daemon.records.series import Origin
+from mriqc_daemon.store import retention
 from mriqc_daemon.store.passes import Kind
 from tests.support.exams import MOTION, PASSED
 
@@ -75,3 +77,16 @@ def test_the_manual_names_every_route_and_key(site, call, exam):
     routes = {rule.rule for rule in site.app.url_map.iter_rules() if rule.rule.startswith("/api/")}
     assert set(re.findall(r"`(?:GET|POST) (/api/\S+)`", manual)) == routes
     assert [key for key in call("series").json["series"][0] if f"`{key}`" not in manual] == []
+
+
+def test_a_list_never_ends_quietly_because_its_place_was_erased(site, call, exam):
+    exam.add(), exam.add()
+    place = call("series?limit=1").json["next"]
+    with site.store.write() as db:
+        retention.erase(db, place)
+    assert "erased" in call(f"series?after={place}").json["error"]
+
+
+def test_a_scanner_with_no_live_image_has_no_last_image(site, call, exam):
+    exam.add(origin=Origin.BACKFILL)
+    assert call("scanners").json["scanners"] == [{"id": 1, "name": "MR1", "last_image": None}]

@@ -13,7 +13,7 @@ from mriqc_daemon.records.answers import Choice
 from mriqc_daemon.records.report import Review
 from mriqc_daemon.records.verdict import DetectorScore, FindingKind
 from mriqc_daemon.store import answers, protocols, reports, retention, series
-from tests.support.exams import MOTION, NOT_CHECKED, PASSED, Exam, scored
+from tests.support.exams import FAILED, MOTION, NOT_CHECKED, PASSED, Exam, scored
 from tests.support.volumes import head
 from tests.support.web import field, words
 
@@ -200,3 +200,18 @@ def test_notes_go_with_the_identifiers(site, exam):
         assert retention.forget_identifiers(db, float("inf")) == 1
     site.answer(key, "known_implant", note="Vera again")
     assert "Vera" not in page(site, key) and "Repeated radiographer" in words(page(site, key))
+
+
+def test_nothing_wrong_does_not_vouch_for_later_images_that_could_not_be_checked(site, exam):
+    key = exam.add(MOTION, final=False)
+    site.answer(key, "nothing_wrong")
+    exam.add_image(key)
+    exam.judge(key, FAILED)
+    assert reviews(site, key) == [None]
+
+
+def test_a_repeat_that_is_still_arriving_is_not_called_better(site, exam):
+    first, second = exam.add(MOTION, "t2"), exam.add(PASSED, "t2 rpt", final=False)
+    exam.add_image(second)
+    shown = page(site, first)
+    assert "Series 2 is still arriving." in shown and "better than" not in shown

@@ -199,3 +199,11 @@ def test_names_and_notes_stay_text_in_pages_and_spreadsheets(site, monkeypatch):
             "repeat_of": "1",
         }.items()
     )
+
+
+def test_a_long_series_rings_though_its_first_image_came_long_ago(site):
+    exam = Exam(site.store, age_s=1500)
+    key = exam.add(None)
+    exam.add_image(key)
+    exam.judge(key, MOTION)
+    assert len(rings(site)) == 1

@@ -56,7 +56,7 @@ CREATE INDEX answers_series ON answers (series_id);
 CREATE INDEX answers_exam ON answers (study_uid) WHERE standing AND whole_exam;
 
 -- One row for each series that has an answer: its own, or else one that covers its exam.
--- "Nothing wrong" lapses when later images bring findings that the person did not see.
+-- "Nothing wrong" lapses when later images bring other findings, or cannot be checked.
 CREATE VIEW current_answers AS
 SELECT series.id AS series_id, answers.series_id AS given_on, choice, account, answered_at,
     whole_exam, note,
@@ -66,7 +66,7 @@ SELECT series.id AS series_id, answers.series_id AS given_on, choice, account, a
     END AS review
 FROM series CROSS JOIN answers ON answers.id = coalesce(
     (SELECT own.id FROM answers AS own WHERE own.series_id = series.id AND own.standing
-        AND (own.choice != 'nothing_wrong' OR series.status != 'flagged' OR own.findings =
+        AND (own.choice != 'nothing_wrong' OR series.status = 'passed' OR own.findings =
             (SELECT json_extract(verdict, '$.findings') FROM judgements
                 WHERE judgements.series_id = series.id))),
     (SELECT max(cover.id) FROM answers AS cover JOIN series AS sister ON sister.id = cover.series_id
