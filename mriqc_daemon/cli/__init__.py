@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` and `results` start quickly.
 """
 
+import sqlite3
 from importlib import import_module
 from typing import Any
 
@@ -55,6 +56,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except (UserError, PermissionError) as error:
             raise Refusal(str(error)) from error
+        except sqlite3.DatabaseError as error:
+            raise Refusal(f"The database cannot be used: {error}.") from error
 
 
 @click.group(cls=Commands)

@@ -25,7 +25,7 @@ def doctor(config_file: Path | None, data_dir: Path | None) -> None:
         ),
         *checkup.check_senders(config),
         checkup.check_disk(config),
-        checkup.check_database(config),
+        checkup.check_database(config, thorough=True),
         *checkup.check_certificates(config),
         checkup.check_models(config),
         *checkup.check_destinations(config),

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sqlite3
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -20,6 +21,7 @@ from mriqc_daemon.dicom.sender import UnreachableError, associated
 from mriqc_daemon.pipeline.worker import Worker, WorkerLostError
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.store import outbox
+from mriqc_daemon.store.database import require_intact
 from mriqc_daemon.store.directory import DATABASE_NAME, Store
 
 RENEW_WITHIN = timedelta(days=30)
@@ -62,13 +64,16 @@ def check_disk(config: Config) -> Check:
     return Check("Disk", finding)
 
 
-def check_database(config: Config) -> Check:
+def check_database(config: Config, *, thorough: bool = False) -> Check:
+    """`thorough` reads the whole file."""
     if not os.access(config.data_dir / DATABASE_NAME, os.F_OK):
         return Check("Database", "none yet; the node makes it when it first starts")
     try:
         with closing(Store(config.data_dir)) as store, store.read() as db:
             owed = outbox.backlogs(db)
-    except UserError as error:
+            if thorough:
+                require_intact(db)
+    except (UserError, sqlite3.DatabaseError) as error:
         return Check("Database", str(error), "Mend that cause, or restore a backup.")
     if orphaned := sorted(owed.keys() - {peer.label for peer in config.destinations}):
         finding = f"reports wait for {', '.join(orphaned)}, which is no longer a destination"

@@ -1,6 +1,7 @@
 """Takes each series from its first pause to its final verdict."""
 
 import logging
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -93,8 +94,19 @@ class Scorer:
             return 0
         if finished:
             series_id, judgement, duration_s = finished
-            self._record(self._in_hand.pop(series_id), judgement, duration_s)
+            self._keep(self._in_hand.pop(series_id), judgement, duration_s)
         return 0
+
+    def _keep(self, judged: Series, judgement: Judgement, duration_s: float) -> None:
+        try:
+            self._record(judged, judgement, duration_s)
+        except (OSError, sqlite3.OperationalError):
+            raise  # the disk's fault, so the series just stays queued
+        except Exception as error:  # noqa: BLE001
+            # Left at the head of the queue, it would hold up every series behind it.
+            self._blame(
+                judged, WorkerLostError(f"gave a result that raised {type(error).__name__}")
+            )
 
     def _hand_out(self, worker: Worker) -> float:
         """Give the worker what is due. Returns the seconds until there may be more."""
@@ -142,9 +154,12 @@ class Scorer:
         log.error("The worker %s", loss, extra={"series": due.id})
         with self._store.write() as db:
             crashes = scoring.record_crash(db, due.id, time.time())
+            earlier = series.judgement(db, due.id)
         if crashes >= MAX_CRASHES:
             reason = f"Scoring was tried {crashes} times; the last time the worker {loss}."
-            self._record(due, Judgement(Verdict(Status.FAILED, reason)), 0)
+            # With its header, a report on an earlier verdict can be superseded.
+            header = earlier.report_header if earlier else None
+            self._record(due, Judgement(Verdict(Status.FAILED, reason), report_header=header), 0)
 
     def _record(self, judged: Series, judgement: Judgement, duration_s: float) -> None:
         now, verdict, acquisition = time.time(), judgement.verdict, judgement.acquisition

@@ -94,3 +94,8 @@ def _register(migrations: Migrations, file: Path) -> None:
     @migrations(name=file.stem)
     def run(db: Database) -> None:
         db.executescript(file.read_text())
+
+
+def require_intact(db: Database) -> None:
+    if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+        raise sqlite3.DatabaseError("the file is damaged")

@@ -8,6 +8,7 @@ from pynetdicom import build_context
 from mriqc_daemon.config import load_config
 from mriqc_daemon.config.reference import tables
 from mriqc_daemon.pipeline import checkup
+from tests.support.bench import PASSED, workerless
 from tests.support.node import run
 from tests.support.peers import Pacs
 
@@ -67,3 +68,17 @@ def test_a_low_disk_and_senders_that_cannot_reach_the_node_fail(tmp_path):
     config = configured(tmp_path, f"[storage]\nmin_free_mb = {1 << 40}\n{sender}")
     assert "Free some space" in checkup.check_disk(config).remedy
     assert "0.0.0.0" in list(checkup.check_senders(config))[1].remedy
+
+
+def test_a_damaged_database_is_named(tmp_path):
+    with workerless(tmp_path) as bench:
+        bench.receive(PASSED)
+        with bench.store.read() as db:
+            (page,) = db.execute(
+                "SELECT rootpage FROM sqlite_master WHERE name = 'series'"
+            ).fetchone()
+    with (tmp_path / "data/mriqc.db").open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    assert "restore" in checkup.check_database(configured(tmp_path, ""), thorough=True).remedy
+    assert "database cannot be used" in run("results", "--data-dir", tmp_path / "data").stderr
