@@ -11,6 +11,7 @@ from mriqc_daemon.store import outbox, scoring, worklist
 from mriqc_daemon.web.access import needs
 from mriqc_daemon.web.context import audit, node
 from mriqc_daemon.web.formats import count
+from mriqc_daemon.web.states import LATE_S
 
 pages = Blueprint("status", __name__)
 
@@ -36,6 +37,7 @@ def page() -> str:
             "status.html",
             checks=checks,
             backlog=scoring.backlog(db, now),
+            late_s=LATE_S,
             failed=worklist.count_failed(db),
             couriers=running.couriers,
             owed=outbox.backlogs(db),

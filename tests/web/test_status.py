@@ -31,5 +31,10 @@ def test_only_an_administrator_can_retry(site):  # noqa: F811
     assert "Queued again: 1 series" in page and "could not be checked" not in page
 
 
+def test_a_long_queue_does_not_read_as_fine(site):  # noqa: F811
+    Exam(site.store, age_s=600).add(None)
+    assert "Behind" in site.client(Role.ADMINISTRATOR).get("/status").text
+
+
 def test_a_terminal_s_words_become_a_sentence_and_stay_text():
     assert sentence("run `<b>` on <i>") == "Run <code>&lt;b&gt;</code> on &lt;i&gt;"
