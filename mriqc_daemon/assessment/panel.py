@@ -4,6 +4,7 @@ The score is the artefact network's, unless TFC or ICOCC objects more strongly. 
 thresholds those two have no say, so they cannot dilute a fault that only the network sees.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from mriqc_daemon.assessment.screening import blank_slices, is_blank, is_tiny
 from mriqc_daemon.detectors.artefact import ArtefactDetector, Calibration, threshold, why_unfit
 from mriqc_daemon.imaging.preprocess import spread_slices, thumbnail
 from mriqc_daemon.imaging.volume import Image, Volume
+from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.verdict import Detectors, DetectorScore, FindingKind
 
 PAPER_SHARE = 0.05
@@ -69,6 +71,8 @@ class Panel:
         tfc, icocc, oddness = self._papers(small[None], alone=opinion is None)
         if opinion is None:
             opinion = Opinion(oddness, (oddness,) * count, (), digest=Digest(small, None))
+        if not math.isfinite(opinion.score):  # it would exceed no threshold, and so read as good
+            raise UserError("The image could not be scored: its values are out of range.")
         opinion = replace(opinion, detectors=Detectors(tfc, icocc, opinion.detectors.artefact))
         if blank := blank_slices(volume):
             return _with_blank_slices(opinion, blank)
@@ -114,7 +118,7 @@ class Panel:
             judgement.slice_scores,
             judgement.findings(self.threshold),
             Detectors(artefact=DetectorScore(judgement.score, self.threshold, counted=True)),
-            inspection.maps.max(axis=1),
+            inspection.maps[:, judgement.cues_to_show(self.threshold)].max(axis=1),
             Digest(small, inspection.statistics),
         )
 

@@ -8,9 +8,11 @@ from mriqc_daemon import __version__
 from mriqc_daemon.assessment.baseline import Baseline, read_baseline
 from mriqc_daemon.assessment.panel import Panel
 from mriqc_daemon.assessment.reference import Reference, reduce_scan
+from mriqc_daemon.assessment.screening import is_blank
 from mriqc_daemon.assessment.tally import Tally, tally_scan
 from mriqc_daemon.detectors.artefact import SHIPPED_WEIGHTS, ArtefactDetector, Calibration
 from mriqc_daemon.detectors.runtime import MODELS, choose_device
+from mriqc_daemon.imaging.preprocess import thumbnail
 from mriqc_daemon.imaging.scan import Scan
 from mriqc_daemon.imaging.volume import Image, Volume
 from mriqc_daemon.records.acquisition import Anatomy
@@ -58,7 +60,7 @@ class Assessor:
         """Raises UserError if none of its volumes can be loaded."""
         if scan.exempt:
             return Assessment(Verdict(Status.NOT_CHECKED, scan.exempt, scan.stacks))
-        if scan.needs_baseline and baseline is None:
+        if scan.needs_baseline and baseline is None and not _is_empty(scan):
             return _unjudged(scan, scan.gaps, scan.needs_baseline)
         panel = self.panel(baseline, scan.acquisition.anatomy, bool(scan.needs_baseline))
         tally = tally_scan(scan, panel)
@@ -111,6 +113,14 @@ class Assessor:
                 f"The baseline {baseline.label} was calibrated for another version of the "
                 "artefact network; train it again."
             )
+
+
+def _is_empty(scan: Scan) -> bool:
+    """It takes no baseline to see that. Ordinarily only the first volume is loaded."""
+    try:
+        return bool(scan.volumes) and all(is_blank(thumbnail(v.load())) for v in scan.volumes)
+    except UserError:
+        return False
 
 
 def _unjudged(scan: Scan, gaps: Sequence[Finding], reason: str) -> Assessment:

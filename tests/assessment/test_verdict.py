@@ -186,3 +186,17 @@ def test_a_smaller_budget_moves_every_threshold(assessor, baseline):
     assert strict.threshold > usual.threshold
     assert strict.detectors.tfc.threshold < usual.detectors.tfc.threshold
     assert strict.detectors.icocc.threshold < usual.detectors.icocc.threshold
+
+
+def test_an_empty_echo_planar_series_is_blank_even_without_a_baseline(assessor):
+    empty = axial(np.zeros((3, 64, 64)), (3, 3, 3))
+    assert kinds(assessor.assess(scan_of(empty, needs_baseline="EPI.")).verdict) == ["blank"]
+
+
+def test_a_score_that_is_no_number_never_passes(assessor, baseline):
+    norm = baseline.profile.artefact
+    broken = replace(norm.calibration, limits=(np.nan,) * len(norm.calibration.limits))
+    with pytest.raises(UserError, match="could not be scored"):
+        assessor.assess(
+            scan_of(head()), with_profile(baseline, artefact=replace(norm, calibration=broken))
+        )

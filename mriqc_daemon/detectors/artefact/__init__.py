@@ -2,10 +2,9 @@
 
 from mriqc_daemon.detectors.artefact.calibration import Calibration, Judgement, threshold
 from mriqc_daemon.detectors.artefact.detector import SHIPPED_WEIGHTS, ArtefactDetector, why_unfit
-from mriqc_daemon.detectors.artefact.inspection import KINDS, Inspection
+from mriqc_daemon.detectors.artefact.inspection import Inspection
 
 __all__ = [
-    "KINDS",
     "SHIPPED_WEIGHTS",
     "ArtefactDetector",
     "Calibration",

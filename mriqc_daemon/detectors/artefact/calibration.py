@@ -1,4 +1,9 @@
-"""Turns the network's evidence into a score, and the score into findings."""
+"""Turns the network's evidence into a score, and the score into findings.
+
+Every statistic is measured from its own limit in units of its own spread, and the worst one is
+the score, so that seven quiet cues never dilute the eighth. Slight motion is the one fault that
+shades into good images, and it gets nearly all of the false-alarm budget.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +12,12 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from mriqc_daemon.detectors.artefact.inspection import KINDS, Inspection
+from mriqc_daemon.detectors.artefact.cues import CUES
+from mriqc_daemon.detectors.artefact.inspection import Inspection
 from mriqc_daemon.records.verdict import FindingKind
 
 Numbers = NDArray[np.float64]
+Fault = tuple[FindingKind, tuple[int, ...]]
 
 
 def threshold(false_alarm_rate: float) -> float:
@@ -18,49 +25,81 @@ def threshold(false_alarm_rate: float) -> float:
     return NormalDist().inv_cdf(1 - false_alarm_rate)
 
 
+SCORE_AT_LIMIT = threshold(0.02)
+
+SHIPPED_LIMITS = np.array([[cue.stack_limit, cue.slice_limit] for cue in CUES]).T.ravel()
+USUAL_SPREADS = np.tile([cue.spread for cue in CUES], 2)
+SLIGHT_MOTION = np.arange(len(SHIPPED_LIMITS)) == 0
+
+MARGINS = np.where(SLIGHT_MOTION, 2.4, 4.0)
+"""In spreads, from a protocol's median to its limit."""
+WIDEST_SPREADS = USUAL_SPREADS * np.where(SLIGHT_MOTION, 4.0, 1.5)
+"""A mixed protocol may hide slight motion, but must not blind the cues for plain faults."""
+LOWEST_LIMITS = SHIPPED_LIMITS - np.where(SLIGHT_MOTION, 2.0, 1.0)
+"""However clean a protocol is, less than this is not worth a radiographer's time."""
+
+
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    kind_scores: Numbers
+    by_cue: Numbers
     by_slice: Numbers
-    """Shaped (slices, kinds)."""
+    """Shaped (slices, cues)."""
 
     @property
     def score(self) -> float:
-        return float(self.kind_scores.max())
+        return float(self.by_cue.max())
 
     @property
     def slice_scores(self) -> tuple[float, ...]:
         return tuple(self.by_slice.max(axis=1).tolist())
 
-    def findings(self, threshold: float) -> tuple[tuple[FindingKind, tuple[int, ...]], ...]:
-        """Each kind that scores above `threshold` with its slices, worst first."""
-        return tuple(
-            (KINDS[kind], tuple(np.flatnonzero(self.by_slice[:, kind] > threshold).tolist()))
-            for kind in np.argsort(-self.kind_scores)
-            if self.kind_scores[kind] > threshold
-        )
+    def cues_to_show(self, threshold: float) -> NDArray[np.bool_]:
+        """Those above `threshold`, or failing that the worst."""
+        shown = self.by_cue > threshold
+        shown[self.by_cue.argmax()] = True
+        return shown
+
+    def findings(self, threshold: float) -> tuple[Fault, ...]:
+        """Each kind that scores above `threshold`, with its slices, worst first."""
+        found: dict[FindingKind, set[int]] = {}
+        for cue in np.argsort(-self.by_cue):
+            if self.by_cue[cue] > threshold:
+                slices = np.flatnonzero(self.by_slice[:, cue] > threshold).tolist()
+                found.setdefault(CUES[cue].kind, set()).update(slices)
+        return tuple((kind, tuple(sorted(slices))) for kind, slices in found.items())
 
 
 @dataclass(frozen=True)
 class Calibration:
-    centres: tuple[float, ...]
-    scales: tuple[float, ...]
+    """One limit and one spread for each of `Inspection.statistics`."""
+
+    limits: tuple[float, ...]
+    spreads: tuple[float, ...]
 
     @classmethod
     def shipped(cls) -> "Calibration":
-        return cls((-0.6, *[-0.5] * 6, *[0.5] * 7), (0.3, *[0.5] * 13))
+        return cls(tuple(SHIPPED_LIMITS.tolist()), tuple(USUAL_SPREADS.tolist()))
 
     @classmethod
     def fit(cls, statistics: Sequence[Numbers]) -> "Calibration":
-        shipped = cls.shipped()
-        return cls(
-            (float(np.median([s[0] for s in statistics])), *shipped.centres[1:]), shipped.scales
-        )
+        """From one protocol's series, of which a few may be bad."""
+        centre = np.median(statistics, axis=0)
+        seen = np.median(np.abs(statistics - centre), axis=0) / NormalDist().inv_cdf(0.75)
+        spreads = np.clip((seen + USUAL_SPREADS) / 2, 0, WIDEST_SPREADS)
+        limits = np.maximum(centre + MARGINS * spreads, LOWEST_LIMITS)
+        return cls(tuple(limits.tolist()), tuple(spreads.tolist()))
 
     def score(self, statistics: Numbers) -> float:
-        return float(((statistics - self.centres) / self.scales).max())
+        return float(self._scores(statistics).max())
 
     def judge(self, inspection: Inspection) -> Judgement:
-        scores = ((inspection.statistics - self.centres) / self.scales).reshape(2, -1).max(axis=0)
-        behind = inspection.evidence - inspection.evidence.max(axis=0)
-        return Judgement(scores, scores + behind / self.scales[: len(KINDS)])
+        """A slice is held to the stack's limit where the stack as a whole is at fault."""
+        stack, worst = np.split(self._scores(inspection.statistics), 2)
+        by_cue = np.maximum(stack, worst)
+        slices = np.hstack([inspection.evidence, inspection.prominence])
+        with_stack, alone = np.split(self._scores(slices), 2, axis=1)
+        by_slice = np.maximum(np.minimum(with_stack, stack), np.minimum(alone, worst))
+        return Judgement(by_cue, by_slice)
+
+    def _scores(self, statistics: NDArray[np.floating]) -> Numbers:
+        return SCORE_AT_LIMIT + (statistics - np.array(self.limits)) / np.array(self.spreads)

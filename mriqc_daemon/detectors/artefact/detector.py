@@ -1,17 +1,20 @@
 """Runs the shipped network over a volume."""
 
 import hashlib
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from scipy import fft
 from torch import Tensor
 from torch.nn import functional
 
-from mriqc_daemon.detectors.artefact import pooling
-from mriqc_daemon.detectors.artefact.inspection import MAP_SIDE, Inspection
-from mriqc_daemon.detectors.artefact.network import ArtefactNetwork
+from mriqc_daemon.detectors.artefact.cues import CUES
+from mriqc_daemon.detectors.artefact.inspection import Inspection
+from mriqc_daemon.detectors.artefact.network import DETAIL_KINDS, LAYOUT_KINDS, ArtefactNetwork
 from mriqc_daemon.detectors.artefact.views import (
     CELL,
     detail_shape,
@@ -19,6 +22,7 @@ from mriqc_daemon.detectors.artefact.views import (
     grey_scale,
     layout_view,
 )
+from mriqc_daemon.detectors.batching import infer
 from mriqc_daemon.detectors.runtime import MODELS, load_weights
 from mriqc_daemon.imaging.faults.base import TISSUE_FLOOR
 from mriqc_daemon.imaging.preprocess import canonical, reorientation
@@ -29,8 +33,10 @@ SHIPPED_WEIGHTS = MODELS / "artefact.safetensors"
 COARSEST_PIXEL_MM = 2.6
 FEWEST_PIXELS = 48
 NARROWEST_MM = 48
-PIXELS_AT_ONCE = 1 << 19
-"""Keeps memory bounded, and the working set in the processor's cache."""
+MAP_SIDE = 32
+PIXELS_AT_ONCE = {"cpu": 1 << 19, "cuda": 1 << 23}
+"""Keeps memory bounded, and on a CPU the working set in its cache."""
+THUMBNAILS_AT_ONCE = 64
 
 
 def why_unfit(volume: Volume) -> str | None:
@@ -64,29 +70,44 @@ class ArtefactDetector:
     @torch.inference_mode()
     def inspect(self, volume: Volume) -> Inspection:
         """Looks at every slice of a volume that is not blank."""
-        upright = canonical(volume)
-        voxels = upright.voxels
-        black, signal = grey_scale(voxels)
-        shape = detail_shape(voxels.shape, upright.spacing_mm)
-        step = max(1, PIXELS_AT_ONCE // max(voxels[0].size, shape[0] * shape[1]))
-        parts = [
-            self._look(detail_view((voxels[first : first + step] - black) / signal, shape))
-            for first in range(0, len(voxels), step)
-        ]
+        with fft.set_workers(torch.get_num_threads()):
+            parts = [self._look(view) for view in self._views(canonical(volume))]
         detail, tissue, thumbnails = (torch.cat(part) for part in zip(*parts, strict=True))
-        layout = self.network.layout(thumbnails)
+        batches = thumbnails.split(THUMBNAILS_AT_ONCE)
+        layout = torch.cat([infer(self.network.layout, batch) for batch in batches])
+        evidence, maps = read_cues(detail, layout, tissue)
 
         undo = reorientation(volume).undo
-        maps = pooling.maps(detail, layout, MAP_SIDE).cpu().numpy()
-        evidence = pooling.slice_evidence(detail, layout, tissue).cpu().numpy()
         return Inspection(
-            evidence=undo(evidence[:, None, None])[:, 0, 0],
+            evidence=undo(evidence.cpu().numpy()[:, None, None])[:, 0, 0],
             tissue=undo(tissue.mean(dim=(1, 2), keepdim=True).cpu().numpy())[:, 0, 0],
-            maps=np.moveaxis(undo(np.moveaxis(maps, 1, 3)), 3, 1),
+            maps=np.moveaxis(undo(np.moveaxis(maps.cpu().numpy(), 1, 3)), 3, 1),
         )
+
+    def _views(self, volume: Volume) -> Iterator[Image]:
+        voxels = volume.voxels
+        black, signal = grey_scale(voxels)
+        shape = detail_shape(voxels.shape, volume.spacing_mm)
+        step = max(1, PIXELS_AT_ONCE[self.device.type] // max(voxels[0].size, math.prod(shape)))
+        for first in range(0, len(voxels), step):
+            yield detail_view((voxels[first : first + step] - black) / signal, shape)
 
     def _look(self, view: Image) -> tuple[Tensor, Tensor, Tensor]:
         images = torch.from_numpy(view).to(self.device)
         tissue = functional.avg_pool2d((images > TISSUE_FLOOR).float(), CELL)
         thumbnails = torch.from_numpy(layout_view(view)).to(self.device)
-        return self.network.detail(images), tissue, thumbnails
+        return infer(self.network.detail, images), tissue, thumbnails
+
+
+def read_cues(detail: Tensor, layout: Tensor, tissue: Tensor) -> tuple[Tensor, Tensor]:
+    """The evidence and the maps of an `Inspection`, from the logits of the two branches."""
+    logits = {
+        "detail": dict(zip(DETAIL_KINDS, detail.unbind(1), strict=True)),
+        "layout": dict(zip(LAYOUT_KINDS, layout.unbind(1), strict=True)),
+    }
+    evidence, maps = [], []
+    for cue in CUES:
+        cells = logits[cue.branch][cue.kind]
+        evidence.append(cue.pool(cells, tissue))
+        maps.append(functional.interpolate(cells[:, None].sigmoid(), MAP_SIDE, mode="bilinear"))
+    return torch.stack(evidence, dim=1), torch.cat(maps, dim=1)

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mriqc_daemon.imaging.faults import FAULTS
+from mriqc_daemon.detectors.artefact.cues import CUES
 from mriqc_daemon.imaging.volume import Image
 
-KINDS = tuple(FAULTS)
-MAP_SIDE = 32
+FULL_SLICE = 0.35
+"""A slice with less than this share of the fullest one's tissue only grazes the patient."""
+CONTRAST = 0.4
+"""How much of the typical slice's evidence is taken off each slice's own."""
+QUIETEST = np.array([cue.stack_limit - 12 * cue.spread for cue in CUES], np.float32)
+"""One fault silences the cues for others, which must not make the good slices stand out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,15 +21,30 @@ class Inspection:
     """Slices, rows and columns are in the order of the volume that was inspected."""
 
     evidence: Image
-    """Logits shaped (slices, kinds)."""
+    """Logits shaped (slices, cues)."""
     tissue: Image
     """The share of each slice that is not background."""
     maps: Image
-    """Where each fault shows, from 0 to 1, shaped (slices, kinds, 32, 32)."""
+    """Where each cue shows, from 0 to 1, shaped (slices, cues, 32, 32)."""
+
+    @property
+    def prominence(self) -> Image:
+        """The evidence by which a slice may be at fault alone; -inf where it could prove nothing.
+
+        Where anatomy can mimic a cue, the slice must be well filled and stand out from the rest.
+        """
+        full = self.tissue >= FULL_SLICE * np.quantile(self.tissue, 0.75)
+        typical = np.maximum(np.median(self.evidence[full], axis=0), QUIETEST)
+        contrast = self.evidence - CONTRAST * typical
+        mimicked = [cue.mimicked for cue in CUES]
+        return np.where(mimicked, np.where(full[:, None], contrast, -np.inf), self.evidence)
 
     @property
     def statistics(self) -> NDArray[np.float64]:
-        """For each kind the evidence over the whole stack, then for each its worst two slices."""
+        """Each cue over the whole stack, then each cue in its worst slices. Larger is worse."""
         whole = np.average(self.evidence, axis=0, weights=self.tissue + 1e-6)
-        worst = np.sort(self.evidence[self.tissue >= 0.4 * self.tissue.max()], axis=0)[-2:]
-        return np.concatenate([whole, worst.mean(axis=0)], dtype=np.float64)
+        worst = [
+            np.sort(values[values != -np.inf])[-2 if cue.mimicked else -1 :].min()
+            for cue, values in zip(CUES, self.prominence.T, strict=True)
+        ]
+        return np.concatenate([whole, worst], dtype=np.float64)

@@ -24,7 +24,8 @@ def grey_scale(voxels: Image) -> tuple[float, float]:
 
     Black is zero unless the whole image is offset; negative noise or ringing does not move it.
     """
-    sample = voxels[:, :: 1 + voxels.shape[1] // 100, :: 1 + voxels.shape[2] // 100]
+    slices, rows, cols = voxels.shape
+    sample = voxels[:: 1 + slices // 40, :: 1 + rows // 100, :: 1 + cols // 100]
     darkest_line = min(sample.mean(axis=1).min(), sample.mean(axis=2).min())
     black = float(min(max(0, sample.min()), darkest_line))
     return black, tissue_signal(sample - black) or 1.0
@@ -43,7 +44,7 @@ def detail_view(stack: Image, shape: tuple[int, int]) -> Image:
     spectrum = fft.rfft2(stack, norm="forward")
     rows, cols = (min(old, new) // 2 for old, new in zip(stack.shape[1:], shape, strict=True))
     lines = np.arange(1 - rows, rows)
-    window = _taper(lines / shape[0])[:, None] * _taper(np.arange(cols) / shape[1])
+    window = _taper(lines / (2 * rows))[:, None] * _taper(np.arange(cols) / (2 * cols))
     kept = np.zeros((len(stack), shape[0], shape[1] // 2 + 1), np.complex64)
     kept[:, lines, :cols] = spectrum[:, lines, :cols] * window
     spectrum[:, lines, :cols] *= 1 - window

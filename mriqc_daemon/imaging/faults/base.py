@@ -4,6 +4,7 @@ A fault acts on a stack shaped (slices, rows, cols), real or complex, scaled so 
 about 1, and returns magnitudes. `draw` picks its parameters; `apply` is then deterministic.
 """
 
+from enum import Enum, auto
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -26,6 +27,27 @@ class Fault(Protocol):
         """One of the fault's many forms. At severity 1 anyone sees it at a glance."""
 
     def apply(self, stack: Signal, spacing_mm: Spacing) -> Image: ...
+
+
+class Reception(Enum):
+    """How an unwanted signal ends up in the image, which depends on the reconstruction."""
+
+    COMPLEX = auto()
+    """Added before the magnitude is taken."""
+    REAL = auto()
+    """Partial Fourier methods keep only the real channel; here its sign is dropped."""
+    CLIPPED = auto()
+    """The real channel, with negative values stored as zero."""
+
+    @classmethod
+    def draw(cls, rng: Generator) -> "Reception":
+        return list(cls)[rng.integers(len(cls))]
+
+    def mix(self, stack: Signal, unwanted: Signal) -> Image:
+        if self is Reception.COMPLEX:
+            return magnitude(stack + unwanted)
+        real = magnitude(stack) + unwanted.real
+        return magnitude(np.maximum(real, 0) if self is Reception.CLIPPED else real)
 
 
 def tissue_signal(voxels: Image) -> float:

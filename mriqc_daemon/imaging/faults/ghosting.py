@@ -16,6 +16,7 @@ from mriqc_daemon.imaging.faults.base import (
     Spacing,
     along,
     in_plane_axis,
+    log_uniform,
     magnitude,
     phasor,
 )
@@ -37,14 +38,15 @@ class Ghosting:
         strength = PLAIN_STRENGTH * severity
         if rng.random() < 0.4:  # every nth line is weak
             period = int(rng.integers(2, 1 + np.clip(1.2 / max(strength, 0.1), 2, 10)))
-            weight = complex(-strength / (1 + strength))
-            copies = [(ghost / period, weight) for ghost in range(1, period)]
+            first_weak_line = rng.integers(period) * rng.integers(2)
+            turns = np.exp(2j * np.pi * first_weak_line * np.arange(period) / period)
+            copies = [(n / period, complex(-strength * turns[n])) for n in range(1, period)]
         else:
             step = float(rng.choice([1 / 2, 1 / 3, 1 / 4, rng.uniform(0.08, 0.5)]))
             orders = [[1], [-1], [1, -1], [1, -1, 2, -2]][rng.integers(4) if step < 0.5 else 0]
             turn = np.exp(1j * rng.uniform(-np.pi, np.pi) * rng.integers(2))
             copies = [(order * step, complex(strength * turn / abs(order))) for order in orders]
-        spared = rng.uniform(0, 0.04) if rng.random() < 0.3 else 0.0
+        spared = log_uniform(rng, 0.002, 0.04) if rng.random() < 0.4 else 0.0
         return cls(in_plane_axis(rng), tuple(copies), spared)
 
     def apply(self, stack: Signal, spacing_mm: Spacing) -> Image:

@@ -26,7 +26,7 @@ from mriqc_daemon.imaging.volume import Image
 
 PLAIN_DEGREES = 3.0
 PLAIN_MM = 3.0
-P = [0.27, 0.4, 0.23, 0.1, 0]
+FORMS = {"settles": 0.27, "fidgets": 0.35, "jerks": 0.1, "turbo": 0.2, "partitions": 0.08}
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Motion:
     def draw(cls, rng: Generator, severity: float) -> Self:
         count = int(rng.integers(2, 5))
         poses = tuple(Pose.draw(rng, severity) for _ in range(count))
-        form = rng.choice(["settles", "fidgets", "turbo", "partitions", "jerks"], p=P)
+        form = rng.choice(list(FORMS), p=list(FORMS.values()))
         if form == "jerks":
             return cls(in_plane_axis(rng), poses, _jerks(rng, count), interleaved=False)
         if form == "partitions":

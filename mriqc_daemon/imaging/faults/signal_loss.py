@@ -77,12 +77,12 @@ class SignalLoss:
         noise = self.noise * dark * complex_noise(np.random.default_rng(self.seed), stack.shape)
         return magnitude(stack * (1 - (1 - self.remaining) * dark + rim) + noise)
 
-    def _distance(self, stack: Signal) -> Image:
+    def _distance(self, stack: Signal) -> Signal:
         """From the heart of the dark part."""
         down, right = (_across_anatomy(stack, axis) for axis in (1, 2))
         cos, sin = float(np.cos(self.angle_rad)), float(np.sin(self.angle_rad))
         out, aside = cos * right + sin * down, cos * down - sin * right
-        distance: Image
+        distance: Signal
         match self.form:
             case "side":
                 distance = -out

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mriqc_daemon.imaging.faults.base import (
+    Reception,
     Signal,
     Spacing,
     centred,
     log_uniform,
-    magnitude,
     phasor,
 )
 from mriqc_daemon.imaging.volume import Image
@@ -27,13 +27,12 @@ class Spike:
     amplitude: float
     waves: tuple[tuple[float, float, float], ...]
     """For each spike, cycles per pixel along slices, rows and columns."""
-    mirrored: bool
-    """Partial Fourier reconstruction copies the sample across the centre: a real wave."""
+    reception: Reception
 
     @classmethod
     def draw(cls, rng: Generator, severity: float) -> Self:
         waves = tuple(_wave(rng) for _ in range(rng.choice([1, 1, 1, 2, 3])))
-        return cls(PLAIN_AMPLITUDE * severity, waves, mirrored=rng.random() < 0.5)
+        return cls(PLAIN_AMPLITUDE * severity, waves, Reception.draw(rng))
 
     def apply(self, stack: Signal, spacing_mm: Spacing) -> Image:
         stripes = np.zeros(stack.shape, np.complex64)
@@ -42,9 +41,7 @@ class Spike:
                 phasor(2 * np.pi * wave[axis] * centred(stack, axis)) for axis in range(3)
             )
             stripes += self.amplitude * across * down * right
-        if self.mirrored:
-            return magnitude(magnitude(stack) + stripes.real)
-        return magnitude(stack + stripes)
+        return self.reception.mix(stack, stripes)
 
 
 def _wave(rng: Generator) -> tuple[float, float, float]:

@@ -5,12 +5,13 @@ along the whole phase direction as a speckled or dashed line, or a band if it is
 """
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
 
 from mriqc_daemon.imaging.faults.base import (
+    Reception,
     Signal,
     Spacing,
     complex_noise,
@@ -33,26 +34,23 @@ class Zipper:
     width_px: int
     amplitude: float
     dashes_per_px: float | None
-    """None for speckle."""
-    mixing: Literal["complex", "signed", "bright"]
-    """Added before the magnitude is taken, to the real channel, or by a separate coil."""
+    """None for speckle, 0 for a solid line."""
+    glow: float
+    """A steady brightness, in amplitudes, as when other coils pick it up than see the tissue."""
+    reception: Reception
     seed: int
 
     @classmethod
     def draw(cls, rng: Generator, severity: float) -> Self:
-        dashes = float(rng.choice([0.5, log_uniform(rng, 0.03, 0.5)]))
-        mixings: tuple[Literal["complex", "signed", "bright"], ...] = (
-            "complex",
-            "signed",
-            "bright",
-        )
+        dashes = float(rng.choice([0, 0.5, log_uniform(rng, 0.03, 0.5)], p=[0.2, 0.3, 0.5]))
         return cls(
             phase_axis=in_plane_axis(rng),
             places=tuple(rng.uniform(0.08, 0.92, rng.choice([1, 1, 2, 3])).tolist()),
             width_px=int(log_uniform(rng, 1, 4 if rng.random() < 0.75 else 14)),
             amplitude=PLAIN_AMPLITUDE * severity * rng.uniform(1, 2.5),
             dashes_per_px=dashes if rng.random() < 0.4 else None,
-            mixing=mixings[rng.integers(3)],
+            glow=rng.uniform(0.5, 2) if rng.random() < 0.3 else 0.0,
+            reception=Reception.draw(rng),
             seed=draw_seed(rng),
         )
 
@@ -63,7 +61,8 @@ class Zipper:
         for place in self.places:
             first = int(place * lines.shape[1])
             band = lines[:, first : first + self.width_px]
-            band[:] = self._mix(band, self.amplitude * self._interference(rng, band.shape))
+            unwanted = self.amplitude * (self.glow + self._interference(rng, band.shape))
+            band[:] = self.reception.mix(band, unwanted)
         return spoilt
 
     def _interference(self, rng: Generator, shape: tuple[int, ...]) -> Signal:
@@ -72,8 +71,3 @@ class Zipper:
             return complex_noise(rng, (slices, rng.choice([1, width]), length))
         start = rng.uniform(-1, 1, (slices, 1, 1))
         return phasor(2 * np.pi * self.dashes_per_px * np.arange(length) + start)
-
-    def _mix(self, band: Image, interference: Signal) -> Image:
-        if self.mixing == "bright":
-            return magnitude(band + np.abs(interference + self.amplitude).real)
-        return magnitude(band + (interference if self.mixing == "complex" else interference.real))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from PIL import Image as Pillow
 from scipy import ndimage
 from scipy.special import expit
@@ -9,11 +10,15 @@ from scipy.special import expit
 from mriqc_daemon.imaging.faults.base import TISSUE_FLOOR, log_uniform, tissue_signal
 from mriqc_daemon.imaging.volume import Image
 
+CUBIC = Pillow.Resampling.BICUBIC
+LEVELS = np.arange(2048) / 256
+"""The grey levels that a look-up table covers."""
+
 
 def smooth_field(rng: Generator, shape: tuple[int, ...], knots: int) -> Image:
     """Random hills of about unit height, `knots` across."""
     coarse = Pillow.fromarray(rng.standard_normal((knots, knots), np.float32))
-    return np.asarray(coarse.resize((shape[-1], shape[-2]), Pillow.Resampling.BICUBIC))
+    return np.asarray(coarse.resize((shape[-1], shape[-2]), CUBIC))
 
 
 def coordinates(shape: tuple[int, ...]) -> tuple[Image, Image]:
@@ -28,22 +33,8 @@ def vary(rng: Generator, slab: Image) -> Image:
     for _ in range(rng.choice([0, 1, 2], p=[0.55, 0.35, 0.1])):
         slab = _with_lesion(rng, slab)
     shading = np.exp(rng.uniform(0, 0.22) * smooth_field(rng, slab.shape, 3))
-    slab = slab * shading
-    return slab / np.float32(tissue_signal(slab) or 1)
-
-
-def crisp(rng: Generator, slab: Image, shape: tuple[int, int]) -> Image:
-    """A coarse image enlarged and sorted into tissues, which gives it the edges of a fine one."""
-    large = np.stack(
-        [Pillow.fromarray(i).resize(shape[::-1], Pillow.Resampling.BICUBIC) for i in slab]
-    )
-    borders = np.array([0.3, 0.65, 1.05, 1.6]) * np.exp(rng.normal(0, 0.07, 4))
-    steps = np.array([0.25, 0.45, 0.45, 0.7]) * np.exp(rng.normal(0, 0.25, 4))
-    levels = np.arange(2048) / 256
-    table = expit((levels[:, None] - borders) / (borders * rng.uniform(0.04, 0.1))) @ steps
-    kept = rng.uniform(0.2, 0.6)
-    table = kept * levels + (1 - kept) * table
-    return table.astype(np.float32)[np.clip(large * 256, 0, 2047).astype(np.intp)]
+    shaded: Image = slab * shading
+    return shaded / np.float32(tissue_signal(shaded) or 1)
 
 
 def _other_contrast(rng: Generator, slab: Image) -> Image:
@@ -53,9 +44,10 @@ def _other_contrast(rng: Generator, slab: Image) -> Image:
         mapped = np.cumsum([0, *np.diff(levels) * np.exp(rng.normal(0, 0.5, len(levels) - 1))])
     else:
         mapped = np.array([0, 0.25, *rng.uniform(0.6, 1.4, 2), *rng.uniform(0.25, 1.8, 3), 1.5])
-    table = ndimage.gaussian_filter1d(np.interp(np.arange(2048) / 256, levels, mapped), 8)
+    table = ndimage.gaussian_filter1d(np.interp(LEVELS, levels, mapped), 8)
     table[:32] = np.linspace(0, table[32], 32, endpoint=False)
-    return table.astype(np.float32)[np.clip(slab * 256, 0, 2047).astype(np.intp)]
+    entries: NDArray[np.intp] = (slab / LEVELS[1]).astype(np.intp)
+    return table.astype(np.float32).take(entries, mode="clip")
 
 
 def _with_lesion(rng: Generator, slab: Image) -> Image:
@@ -86,11 +78,13 @@ def phantom(rng: Generator, shape: tuple[int, int]) -> Image:
     height, width = rng.uniform(0.4, 0.9, 2) if rng.random() < 0.5 else [rng.uniform(0.4, 0.9)] * 2
     body = np.abs(down / height) ** order + np.abs(right / width) ** order < 1
     image = np.ones(shape, np.float32)
-    for _ in range(rng.integers(2) * rng.integers(14)):
+    for _ in range(rng.integers(9)):
         row, col = rng.uniform(-0.6, 0.6, 2)
-        tall, wide = log_uniform(rng, 0.01, 0.12), log_uniform(rng, 0.02, 0.3)
-        disc = np.hypot(down - row, right - col) < tall
+        tall, wide = log_uniform(rng, 0.01, 0.45), log_uniform(rng, 0.02, 0.8)
+        disc = np.hypot(down - row, right - col) < min(tall, 0.12)
         bar = (np.abs(down - row) < tall / 2) & (np.abs(right - col) < wide)
-        image[disc if rng.random() < 0.6 else bar] = rng.choice([0, rng.uniform(0, 2)])
+        wedge = np.clip(0.5 + (right - col) / wide * rng.uniform(-0.7, 0.7), 0, 1)
+        filling = [0.0, rng.uniform(0, 2), wedge][rng.integers(3)]
+        image = np.where(disc if rng.random() < 0.6 else bar, filling, image).astype(np.float32)
     blurred: Image = ndimage.gaussian_filter(image * body, 0.5)
     return blurred[None]

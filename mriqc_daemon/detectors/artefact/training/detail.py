@@ -9,13 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
 from mriqc_daemon.detectors.artefact.network import DETAIL_KINDS, DetailBranch
 from mriqc_daemon.detectors.artefact.training import anatomy, finishing
-from mriqc_daemon.detectors.artefact.training.library import Library
+from mriqc_daemon.detectors.artefact.training.library import COARSE_MM, Library
 from mriqc_daemon.detectors.artefact.views import CELL, detail_view
 from mriqc_daemon.imaging.faults import FAULTS
 from mriqc_daemon.imaging.faults.base import TISSUE_FLOOR, log_uniform, phasor
@@ -28,8 +29,6 @@ SIDES = np.array([96, 112, 128, 144, 160, 192, 224, 240, 256, 288, 320])
 SLICES_IN_BATCH = 12
 NEW_SLICES_IN_BATCH = 1
 POOL = 200
-MASKING = 0.0
-CRISP = 0.0
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Recipe:
 
 RECIPES = {
     Kind.MOTION: Recipe(0.14, (0.15, 1.6), 0.035),
-    Kind.GHOSTING: Recipe(0.28, (0.15, 1.8), 0.035),
+    Kind.GHOSTING: Recipe(0.28, (0.25, 1.8), 0.035),
     Kind.NOISE: Recipe(0.12, (0.25, 1.8), 0.11),
     Kind.SPIKE: Recipe(0.16, (0.1, 4.0), 0.035),
     Kind.ZIPPER: Recipe(0.2, (0.3, 3.0), 0.035, spread_cells=0.3),
@@ -95,22 +94,18 @@ def example(library: Library, rng: Generator) -> Example:
     versions = np.stack([slab[len(slab) // 2], *(_spoil(rng, slab, gap_mm, k) for k in kinds)])
     images = _finish(rng, versions)
 
-    change = (images[1:] - images[0]) ** 2
-    if MASKING:
-        steep = ndimage.uniform_filter(sum(g**2 for g in np.gradient(images[0])), 5)
-        for version, kind in enumerate(kinds):
-            if kind is Kind.MOTION:
-                change[version] /= 1 + steep / MASKING**2
-    change = _cell_means(change)
+    change = _cell_means((images[1:] - images[0]) ** 2)
     targets = np.zeros((len(images), len(DETAIL_KINDS), *change.shape[1:]), np.float32)
-    weights = np.tile(np.float32(KIND_WEIGHTS), (len(images), 1))
+    weights = np.tile(np.array(KIND_WEIGHTS, np.float32), (len(images), 1))
     for version, kind in enumerate(kinds, start=1):
         if kind in DETAIL_KINDS:
             targets[version, DETAIL_KINDS.index(kind)] = _target(change[version - 1], RECIPES[kind])
         if kind in LOOKALIKES:
             weights[version, DETAIL_KINDS.index(LOOKALIKES[kind])] *= LOOKALIKE_WEIGHT
-    interest = 0.15 + _cell_means(images[:1] > TISSUE_FLOOR)[0] + 3 * targets[-1, -1]
-    return Example(*map(torch.from_numpy, (images, targets, weights[..., None, None])), interest)
+    zipper = targets[-1, DETAIL_KINDS.index(Kind.ZIPPER)]  # narrow, so a crop would often miss it
+    interest = 0.15 + _cell_means(images[:1] > TISSUE_FLOOR)[0] + 3 * zipper
+    tensor = torch.from_numpy
+    return Example(tensor(images), tensor(targets), tensor(weights[..., None, None]), interest)
 
 
 def _good_slab(library: Library, rng: Generator) -> tuple[Image, float]:
@@ -121,12 +116,8 @@ def _good_slab(library: Library, rng: Generator) -> tuple[Image, float]:
     count = 3 if len(stack.voxels) > 2 and rng.random() < 0.4 else 1
     first = rng.integers(len(stack.voxels) - count + 1)
     slab = stack.voxels[first : first + count]
-    if stack.pixel_mm > 1.5 and rng.random() < CRISP:
-        scale = stack.pixel_mm * log_uniform(rng, 0.85, 1.15)
-        rows, cols = (int(SIDES[np.abs(SIDES - side * scale).argmin()]) for side in slab.shape[1:])
-        return anatomy.vary(rng, anatomy.crisp(rng, slab, (rows, cols))), rng.uniform(5, 20)
     # A coarse image shown small stands in for a fine one.
-    scale = stack.pixel_mm * log_uniform(rng, 0.55 if stack.pixel_mm > 1.5 else 0.75, 1.15)
+    scale = stack.pixel_mm * log_uniform(rng, 0.55 if stack.pixel_mm > COARSE_MM else 0.75, 1.15)
     rows, cols = (int(SIDES[np.abs(SIDES - side * scale).argmin()]) for side in slab.shape[1:])
     return anatomy.vary(rng, np.abs(detail_view(slab, (rows, cols)))), rng.uniform(5, 20)
 
@@ -152,7 +143,7 @@ def _finish(rng: Generator, versions: Image) -> Image:
     return detail_view(versions, (versions.shape[1], versions.shape[2]))
 
 
-def _cell_means(images: Image) -> Image:
+def _cell_means(images: Image | NDArray[np.bool_]) -> Image:
     tensor = torch.from_numpy(images.astype(np.float32, copy=False))
     return functional.avg_pool2d(tensor, CELL).numpy()
 

@@ -8,6 +8,7 @@ import io
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from PIL import Image as Pillow
 from scipy import fft, ndimage
 
@@ -26,14 +27,14 @@ def with_noise(rng: Generator, versions: Image) -> Image:
 
 
 def reconstructed(rng: Generator, versions: Image) -> Image:
-    """A coarser acquisition that is zero-filled and rings, a smoothing filter or a sharpening one."""
+    """A coarser acquisition that is zero-filled and rings, or a filter to smooth or sharpen."""
     down = np.abs(fft.fftfreq(versions.shape[1]))[:, None].astype(np.float32)
     right = fft.rfftfreq(versions.shape[2]).astype(np.float32)
     form = rng.random()
     if form < 0.35:
         return versions
     if form < 0.65:
-        limit, edge = log_uniform(rng, 0.22, 0.5), log_uniform(rng, 0.002, 0.12)
+        limit, edge = log_uniform(rng, 0.19, 0.5), log_uniform(rng, 0.002, 0.15)
         squeeze = log_uniform(rng, 0.75, 1.33)
         response = np.clip((limit - np.maximum(down * squeeze, right / squeeze)) / edge + 0.5, 0, 1)
     elif form < 0.87:
@@ -47,7 +48,7 @@ def turned(rng: Generator, versions: Image, degrees: float) -> Image:
     """Reformatted or registered, which leaves empty corners."""
     angle = rng.uniform(-degrees, degrees)
     method = Pillow.Resampling.BILINEAR if rng.random() < 0.6 else Pillow.Resampling.BICUBIC
-    return np.stack([Pillow.fromarray(image).rotate(angle, method) for image in versions])
+    return np.array([Pillow.fromarray(image).rotate(angle, method) for image in versions])
 
 
 def masked(rng: Generator, versions: Image) -> Image:
@@ -55,9 +56,9 @@ def masked(rng: Generator, versions: Image) -> Image:
     form = rng.random()
     if form < 0.16:
         smooth = ndimage.uniform_filter(versions[0], int(rng.integers(3, 12))) > TISSUE_FLOOR * 0.7
-        return versions * _hull(smooth)
+        return np.where(_hull(smooth), versions, 0)
     if form < 0.22:
-        return versions * (versions > rng.uniform(0.03, 0.2))
+        return np.where(versions > rng.uniform(0.03, 0.2), versions, 0)
     if form < 0.34:
         return np.maximum(versions - np.float32(rng.uniform(0.01, 0.15)), 0)
     return versions
@@ -73,7 +74,8 @@ def trimmed(rng: Generator, versions: Image) -> Image:
     tissue = out[versions[0] > TISSUE_FLOOR]
     if not tissue.size:
         return versions
-    return versions * (out < np.quantile(tissue[::7], rng.uniform(0.93, 1)) + rng.uniform(0, 0.1))
+    border = np.quantile(tissue[::7], rng.uniform(0.93, 1)) + rng.uniform(0, 0.1)
+    return np.where(out < border, versions, 0)
 
 
 def stored(rng: Generator, versions: Image, jpeg_share: float) -> Image:
@@ -89,7 +91,7 @@ def stored(rng: Generator, versions: Image, jpeg_share: float) -> Image:
     return versions * np.float32(np.exp(rng.normal(0, 0.13)))
 
 
-def _hull(tissue: Image) -> Image:
+def _hull(tissue: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Everything with tissue on all four sides."""
     inside = np.ones_like(tissue)
     for axis in (0, 1):

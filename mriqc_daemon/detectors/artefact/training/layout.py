@@ -12,6 +12,7 @@ from mriqc_daemon.detectors.artefact.training.library import Library, Stack
 from mriqc_daemon.detectors.artefact.views import CELL, layout_view
 from mriqc_daemon.imaging.faults import FAULTS
 from mriqc_daemon.imaging.faults.base import TISSUE_FLOOR, log_uniform, tissue_extent
+from mriqc_daemon.imaging.faults.wrap_around import WrapAround
 from mriqc_daemon.imaging.preprocess import resize
 from mriqc_daemon.imaging.volume import Image
 from mriqc_daemon.records.verdict import FindingKind as Kind
@@ -24,8 +25,8 @@ POOL = 1500
 
 SEVERITIES = {
     Kind.WRAP_AROUND: (0.45, 1.8),
-    Kind.SIGNAL_LOSS: (0.4, 2.0),
-    Kind.GHOSTING: (0.3, 1.8),
+    Kind.SIGNAL_LOSS: (0.5, 2.0),
+    Kind.GHOSTING: (0.4, 1.8),
     Kind.MOTION: (0.2, 0.6),
     Kind.NOISE: (0.2, 0.7),
     Kind.SPIKE: (0.3, 2.0),
@@ -33,7 +34,7 @@ SEVERITIES = {
 }
 NOTICEABLE = {Kind.WRAP_AROUND: 0.2, Kind.SIGNAL_LOSS: 0.2, Kind.GHOSTING: 0.04}
 """The root mean square change in a cell at which its target is a half."""
-THIRD_FAULTS = (*[Kind.GHOSTING] * 5, Kind.MOTION, Kind.NOISE, Kind.SPIKE, Kind.ZIPPER)
+THIRD_FAULTS = (*[Kind.GHOSTING] * 10, Kind.MOTION, Kind.NOISE, Kind.SPIKE, Kind.ZIPPER)
 
 Example = tuple[Tensor, Tensor, Tensor]
 """Images, cell targets and slice targets, each with a row for each version of the slice."""
@@ -62,7 +63,7 @@ def example(library: Library, rng: Generator) -> Example:
     versions = np.concatenate([good, *(fault.apply(good, (5.0, 2.5, 2.5)) for fault in faults)])
     if rng.random() < 0.5:
         versions = finishing.with_noise(rng, versions)
-    if rng.random() < 0.5:  # masking by the true outline would erase whatever wrapped outside it
+    if rng.random() < 0.6:  # masking by the true outline would erase whatever wrapped outside it
         keep = [0, 2, 3]
         versions[keep] = finishing.masked(rng, versions[keep])
     images = torch.from_numpy(layout_view(finishing.stored(rng, versions, jpeg_share=0)))
@@ -70,11 +71,11 @@ def example(library: Library, rng: Generator) -> Example:
     change = functional.avg_pool2d((images[1:] - images[0]) ** 2, CELL)
     cells = torch.zeros(len(images), len(LAYOUT_KINDS), *change.shape[1:])
     slices = torch.zeros(len(images), len(LAYOUT_KINDS))
-    for version, kind in enumerate(kinds, start=1):
+    for version, (kind, fault) in enumerate(zip(kinds, faults, strict=True), start=1):
         if kind in LAYOUT_KINDS:
             odds = (change[version - 1] / NOTICEABLE[kind] ** 2) ** 1.5
-            if kind is Kind.WRAP_AROUND:
-                odds *= _folded_part(images[version], axis=faults[0].phase_axis)
+            if isinstance(fault, WrapAround):
+                odds *= _folded_part(images[version], fault.phase_axis)
             cells[version, LAYOUT_KINDS.index(kind)] = odds / (1 + odds)
             slices[version, LAYOUT_KINDS.index(kind)] = 1
     return images, cells, slices
@@ -90,7 +91,7 @@ def _folded_part(image: Tensor, axis: int) -> Tensor:
 
 def _good_slice(library: Library, rng: Generator) -> Image:
     while True:
-        if rng.random() < 0.03:
+        if rng.random() < 0.05:
             image = anatomy.phantom(rng, (SIDE, SIDE))
         else:
             image = _any_plane(rng, library.pick(rng, coarse_weight=2.5))

@@ -15,6 +15,7 @@ from mriqc_daemon.imaging.nifti import read_nifti
 from mriqc_daemon.imaging.volume import Image
 
 FINEST_MM = 0.75
+COARSE_MM = 1.5
 MIN_TISSUE_SHARE = 0.02
 
 PIXEL_MM_BY_SOURCE = {"baghdad_ms": 0.47, "mendeley_lumbar": 0.69, "sunnybrook": 1.3}
@@ -52,7 +53,7 @@ class Library:
             [
                 min(sum(len(stack.voxels) for stack in stacks), 150) ** 0.5
                 * (1.5 if stacks[0].head else 1)
-                * (coarse_weight if stacks[0].pixel_mm > 1.5 else 1)
+                * (coarse_weight if stacks[0].pixel_mm > COARSE_MM else 1)
                 for stacks in self.sources.values()
             ]
         )

@@ -1,0 +1,63 @@
+"""The signs of a fault: how each is read from the network's cells, and how much of it is too much.
+
+The limits belong to the shipped weights. `docs/accuracy.md` says how they were set.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from mriqc_daemon.detectors.artefact.network import peak
+from mriqc_daemon.records.verdict import FindingKind as Kind
+
+STRONGEST_CELLS = 64
+"""About 40 square centimetres."""
+
+
+def through_tissue(logits: Tensor, tissue: Tensor) -> Tensor:
+    """The mean, weighted to the inside: skin and the edge of a mask ring in any image."""
+    inside = torch.nn.functional.avg_pool2d(tissue, 5, stride=1, padding=2) ** 6
+    weights = inside + 0.3 * tissue + 1e-6
+    return (logits * weights).sum(dim=(1, 2)) / weights.sum(dim=(1, 2))
+
+
+def strongest_region(logits: Tensor, tissue: Tensor) -> Tensor:
+    cells = logits.flatten(1)
+    return cells.topk(min(STRONGEST_CELLS, cells.shape[1] // 4)).values.mean(dim=1)
+
+
+def strongest_line(logits: Tensor, tissue: Tensor) -> Tensor:
+    return torch.cat([logits.mean(dim=1), logits.mean(dim=2)], dim=1).amax(dim=1)
+
+
+def strongest_spot(logits: Tensor, tissue: Tensor) -> Tensor:
+    return peak(logits)
+
+
+@dataclass(frozen=True)
+class Cue:
+    kind: Kind
+    branch: Literal["detail", "layout"]
+    pool: Callable[[Tensor, Tensor], Tensor]
+    """From logits and tissue shares, each (slices, rows, cols), to one logit a slice."""
+    stack_limit: float
+    slice_limit: float
+    spread: float
+    """The standard deviation of the logit among the good series of a typical protocol."""
+    mimicked: bool = True
+    """Whether odd anatomy can look like it. If so, one slice alone proves nothing."""
+
+
+CUES = (
+    Cue(Kind.MOTION, "detail", through_tissue, 0.18, 2.2, 0.24),
+    Cue(Kind.MOTION, "detail", strongest_region, 2.7, 2.45, 0.3),
+    Cue(Kind.GHOSTING, "layout", strongest_spot, 0.7, 3.6, 0.5),
+    Cue(Kind.NOISE, "detail", through_tissue, -0.5, 1.5, 0.4),
+    Cue(Kind.SPIKE, "detail", through_tissue, 0.0, 1.0, 0.5, mimicked=False),
+    Cue(Kind.ZIPPER, "detail", strongest_line, -1.5, -0.8, 0.4, mimicked=False),
+    Cue(Kind.WRAP_AROUND, "layout", strongest_spot, 2.5, 2.5, 0.5),
+    Cue(Kind.SIGNAL_LOSS, "layout", strongest_spot, 4.0, 4.5, 0.5),
+)
