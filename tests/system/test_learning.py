@@ -1,6 +1,7 @@
 """From an empty data directory to a live baseline, over C-STORE and with nobody's help."""
 
 import json
+import random
 from itertools import islice
 
 import msgspec
@@ -33,6 +34,7 @@ FAULTS = (Kind.NOISE, Kind.GHOSTING, Kind.MOTION, Kind.SPIKE, Kind.ZIPPER)
 def patients(real_data, most_slices):
     """The 54 real FLAIR stacks, then their mirror images as further people."""
     paths = sorted((real_data / "clinical-flair").glob("*.nii.gz"))
+    random.Random(0).shuffle(paths)  # their names sort by hospital, as if the scanner kept changing
     for step in (1, -1):
         for path in paths[::step]:
             volume = read_nifti(path).volumes[0].load()
