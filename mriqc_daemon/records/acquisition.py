@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+LONGEST_FAT_NULLING_MS = 300
+"""A longer inversion time makes a gradient echo too slow to follow a bolus."""
+
 
 class Anatomy(StrEnum):
     HEAD = "head"
@@ -48,3 +51,9 @@ class Acquisition:
     acquired_at: datetime | None = None
     """By the scanner's clock; naive unless the header gives its offset."""
     duration_s: float | None = None
+
+    @property
+    def may_be_a_phase(self) -> bool:
+        """Of a dynamic exam whose phases are series of their own, and say nothing of each other."""
+        is_fast = "GR" in self.sequence and (self.inversion_time_ms or 0) < LONGEST_FAT_NULLING_MS
+        return self.contrast_given and self.dimensions == "3D" and is_fast

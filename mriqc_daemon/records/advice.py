@@ -23,9 +23,9 @@ ADVICE = {
     FindingKind.BLANK: "Check the coil's connection and the slice positions, and repeat.",
     FindingKind.UNUSUAL: "Look through the images, and check the coil and the positioning.",
 }
-TIMED_ADVICE = "This is a dynamic series: tell the radiologist before the patient leaves."
+TIMED_ADVICE = "This may be a dynamic series: tell the radiologist before the patient leaves."
 NEEDS_NO_SCANNING = (FindingKind.SIGNAL_LOSS, FindingKind.INCOMPLETE, FindingKind.UNUSUAL)
-PERFUSION_NAME = re.compile(r"perf|dsc|dce|twist|tricks|bolus", re.IGNORECASE)
+PERFUSION_NAME = re.compile(r"perf|dsc|dce|twist|tricks|bolus|arterial|portal", re.IGNORECASE)
 
 NOT_LOOKED_FOR = (
     "failed fat suppression",
@@ -57,6 +57,7 @@ def _is_timed(acquisition: Acquisition, stacks: tuple[Stack, ...]) -> bool:
     """Whether it may follow an injection. Headers often omit the agent, so any hint will do."""
     return (
         acquisition.dynamic
+        or acquisition.may_be_a_phase
         or (acquisition.contrast_given and any(stack.volumes > 1 for stack in stacks))
         or bool(PERFUSION_NAME.search(acquisition.protocol_name))
     )

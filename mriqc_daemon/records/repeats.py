@@ -41,7 +41,7 @@ def link(attempts: Sequence[Attempt]) -> dict[int, int]:
         chain = next((chain for chain in chains if _is_alike(chain[-1], attempt)), None)
         if chain is None:
             chains.append([attempt])
-        elif not _is_same_acquisition(chain[-1], attempt):
+        elif not (_is_same_acquisition(chain[-1], attempt) or _is_next_phase(how)):
             chain.append(attempt)
             links[attempt.series_id] = chain[0].series_id
     return links
@@ -53,7 +53,7 @@ def _kind(attempt: Attempt) -> tuple[object, ...]:
     name = how.protocol_name.casefold()
     if not how.contrast_given:  # with contrast, a number at the end counts the phases
         name = re.sub(r"(\(\d\)|[ _#-]\d)$", "", name)
-    words = tuple(w for w in re.findall(r"[^\W_]+", name) if not REPEAT_WORDS.fullmatch(w))
+    words = tuple(word for word in _words(name) if not REPEAT_WORDS.fullmatch(word))
     return (
         words,
         attempt.plane,
@@ -89,6 +89,14 @@ def _is_same_acquisition(earlier: Attempt, later: Attempt) -> bool:
     """A second reconstruction keeps the time of its raw data."""
     is_timed = earlier.acquisition.acquired_at and later.acquisition.acquired_at
     return bool(is_timed) and abs(_time(later) - _time(earlier)) < SAME_ACQUISITION_S
+
+
+def _is_next_phase(how: Acquisition) -> bool:
+    return how.may_be_a_phase and not any(map(REPEAT_WORDS.fullmatch, _words(how.protocol_name)))
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.casefold())
 
 
 def _time(attempt: Attempt) -> float:

@@ -20,6 +20,8 @@ def findings(*kinds):
     ("acquisition", "stacks"),
     [
         (Acquisition(dynamic=True), ONE_VOLUME),
+        (Acquisition(contrast_given=True, sequence="GR", dimensions="3D"), ONE_VOLUME),
+        (Acquisition(protocol_name="vibe_arterial"), ONE_VOLUME),
         (Acquisition(contrast_given=True, sequence="EP"), MANY_VOLUMES),
         (Acquisition(protocol_name="ep2d_perf"), MANY_VOLUMES),
     ],
@@ -29,7 +31,7 @@ def test_a_dynamic_series_is_never_to_be_repeated(kind, acquisition, stacks):
 
 
 def test_a_static_series_after_contrast_may_be():
-    given = Acquisition(contrast_given=True)
+    given = Acquisition(contrast_given=True, sequence="GR", dimensions="3D", inversion_time_ms=900)
     assert advise(findings(FindingKind.MOTION), given, ONE_VOLUME)[1].startswith("Repeat")
 
 

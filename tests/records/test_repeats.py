@@ -65,6 +65,12 @@ def test_time_points_are_not_repeats():
     assert link([attempt(minute, dynamic=True) for minute in (1, 2, 3)]) == {}
 
 
+def test_phases_under_one_name_are_not_repeats():
+    phase = {"contrast_given": True, "sequence": "GR", "dimensions": "3D"}
+    again = attempt(9, protocol_name="t1_tse_tra RPT", **phase)
+    assert link([*(attempt(minute, **phase) for minute in (1, 2, 3)), again]) == {9: 1}
+
+
 def test_numbered_phases_after_contrast_are_not_repeats():
     names = enumerate(["post_1", "post_2", "post_2_rpt"])
     assert link([attempt(n, protocol_name=name, contrast_given=True) for n, name in names]) == {
