@@ -11,6 +11,7 @@ from mriqc_daemon.records.protocol import Signature, nearest, signature
 from mriqc_daemon.records.series import Origin, Series
 from mriqc_daemon.records.verdict import Verdict
 from mriqc_daemon.store import series
+from mriqc_daemon.store.references import CALLED_BAD
 from mriqc_daemon.store.series import Parameters
 
 
@@ -107,11 +108,11 @@ def taken_at(judged: Series, acquisition: Acquisition) -> float:
 def typical_series(db: Database, protocol_id: int, unlike: int = 0) -> Series | None:
     """Of its latest good series that still have images, the one with the median score."""
     ids = db.execute(
-        """SELECT id FROM (SELECT series.id, json_extract(verdict, '$.volumes[0].score') AS score
+        f"""SELECT id FROM (SELECT series.id, json_extract(verdict, '$.volumes[0].score') AS score
             FROM (SELECT series_id FROM protocol_series WHERE protocol_id = ?
                 ORDER BY series_id DESC LIMIT 200)
             JOIN series ON series.id = series_id JOIN judgements USING (series_id)
-            WHERE final AND NOT purged AND status = 'passed' AND review IS NOT 'agreed'
+            WHERE final AND NOT purged AND status = 'passed' AND NOT {CALLED_BAD}
                 AND series.id != ? ORDER BY series.id DESC LIMIT 15)
         ORDER BY score""",
         [protocol_id, unlike],

@@ -11,7 +11,7 @@ from mriqc_daemon.pipeline.learning.acceptance import Examiner
 from mriqc_daemon.pipeline.learning.decisions import find_protocol, find_version
 from mriqc_daemon.pipeline.learning.files import Folders
 from mriqc_daemon.records.baseline import Scope, State, Version
-from mriqc_daemon.store import baselines, curation, references
+from mriqc_daemon.store import audit, baselines, curation, references
 from mriqc_daemon.store.directory import Store
 
 
@@ -32,5 +32,7 @@ def import_baseline(store: Store, assessor: Assessor, protocol_id: int, source: 
         scope = plans.scope_of(kept) if kept else Scope()
         anchors = curation.anchor_ids(db, protocol_id)
         baselines.set_scope(db, version.id, replace(scope, anchors=anchors))
+        deed = "Imported a baseline", f"protocol {protocol_id}, version {version.number}"
+        audit.add(db, audit.Entry(time.time(), "", "command line", *deed))
         save_baseline(baseline, folders.baseline(version.id))
         return find_version(db, protocol_id, version.number)

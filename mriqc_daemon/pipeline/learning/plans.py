@@ -12,7 +12,7 @@ from mriqc_daemon.pipeline.learning import watch
 from mriqc_daemon.pipeline.learning.collection import HELD_OUT_EVERY, held_out_people
 from mriqc_daemon.records.alert import AlertKind
 from mriqc_daemon.records.baseline import Acceptance, Role, Scope, State, Version
-from mriqc_daemon.store import baselines, curation, protocols, references
+from mriqc_daemon.store import alerts, baselines, curation, protocols, references
 from mriqc_daemon.store.protocols import Protocol
 from mriqc_daemon.store.references import Kept
 
@@ -76,11 +76,12 @@ def conclude(db: Database, done: Plan, outcome: Outcome | str, now: float) -> No
         _set_back(db, protocol, done, shortcomings, now)
         return
     curation.stop_learning(db, protocol.id)
-    if any(each.live_at for each in baselines.of_protocol(db, protocol.id)):
+    doubts = _doubts(db, protocol)
+    if doubts or any(each.live_at for each in baselines.of_protocol(db, protocol.id)):
         baselines.retire(db, protocol.id, State.CANDIDATE)
         baselines.set_state(db, version.id, State.CANDIDATE)
         message = " ".join(
-            ["A new baseline is waiting for approval.", *outcome.acceptance.warnings]
+            ["A new baseline is waiting for approval.", *doubts, *outcome.acceptance.warnings]
         )
         watch.alert(db, protocol, AlertKind.APPROVAL, message, protocol.learn_since, now)
     else:
@@ -97,6 +98,15 @@ def scope_of(kept: Sequence[Kept]) -> Scope:
         slices=median_low(each.slices for each in kept),
         learnt_until=max(each.taken_at for each in kept),
     )
+
+
+def _doubts(db: Database, protocol: Protocol) -> list[str]:
+    """Learning from an ailing scanner would make its state the new normal."""
+    is_drifting = any(
+        (alert.kind, alert.scanner_id) == (AlertKind.DRIFT, protocol.scanner_id)
+        for alert in alerts.open_alerts(db)
+    )
+    return ["It was learnt while this scanner has a drift alert."] if is_drifting else []
 
 
 def _is_ready(protocol: Protocol, kept: Sequence[Kept], patients: int) -> bool:

@@ -1,8 +1,10 @@
 from dataclasses import replace
 
 from mriqc_daemon.pipeline.learning import plans
+from mriqc_daemon.records.alert import Alert, AlertKind
 from mriqc_daemon.records.answers import Choice
-from mriqc_daemon.store import baselines
+from mriqc_daemon.records.identity import Patient
+from mriqc_daemon.store import alerts, baselines, protocols
 from tests.support.learning import GOOD, PATIENTS, POOR
 
 
@@ -17,6 +19,23 @@ def test_the_first_baseline_goes_live_by_itself_at_enough_patients(clinic):
     assert (clinic.states(), clinic.alerts()) == (["live"], [])
     assert clinic.judged_by(protocol_name="renamed") == 1
     assert clinic.judged_by(contrast_given=True) is None
+
+
+def test_a_first_baseline_waits_for_approval_while_its_scanner_drifts(clinic):
+    clinic.scan_many()
+    with clinic.store.write() as db:
+        alerts.raise_once(db, Alert(AlertKind.DRIFT, 1, "Head coil", "SNR is down.", 0, 0))
+    clinic.train()
+    assert (clinic.states(), clinic.judged_by()) == (["candidate"], None)
+    assert "has a drift alert" in clinic.alerts()[0].message
+
+
+def test_no_series_of_an_exam_called_bad_is_shown_as_typical(clinic):
+    good = clinic.scan(study="9")
+    flagged = clinic.scan(Patient(id="P0001"), study="9", flagged=True)
+    assert clinic.read(protocols.typical_series, 1).id == good
+    clinic.answer(flagged, Choice.KNOWN_IMPLANT, whole_exam=True)
+    assert clinic.read(protocols.typical_series, 1) is None
 
 
 def test_a_live_baseline_is_never_replaced_unasked(clinic):
