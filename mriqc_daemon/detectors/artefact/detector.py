@@ -71,8 +71,8 @@ class ArtefactDetector:
     def inspect(self, volume: Volume) -> Inspection:
         """Looks at every slice of a volume that is not blank."""
         with fft.set_workers(torch.get_num_threads()):
-            parts = [self._look(view) for view in self._views(canonical(volume))]
-        detail, tissue, thumbnails = (torch.cat(part) for part in zip(*parts, strict=True))
+            parts = map(self._look, self._views(canonical(volume)))
+            detail, tissue, thumbnails = _joined(parts, len(volume.voxels))
         batches = thumbnails.split(THUMBNAILS_AT_ONCE)
         layout = torch.cat([infer(self.network.layout, batch) for batch in batches])
         evidence, maps = read_cues(detail, layout, tissue)
@@ -97,6 +97,18 @@ class ArtefactDetector:
         tissue = functional.avg_pool2d((images > TISSUE_FLOOR).float(), CELL)
         thumbnails = torch.from_numpy(layout_view(view)).to(self.device)
         return infer(self.network.detail, images), tissue, thumbnails
+
+
+def _joined(parts: Iterator[tuple[Tensor, ...]], slices: int) -> list[Tensor]:
+    """Copied as they come: small tensors kept between large passing ones would pin gigabytes."""
+    wholes: list[Tensor] = []
+    start = 0
+    for part in parts:
+        wholes = wholes or [piece.new_empty(slices, *piece.shape[1:]) for piece in part]
+        for whole, piece in zip(wholes, part, strict=True):
+            whole[start : start + len(piece)] = piece
+        start += len(part[0])
+    return wholes
 
 
 def read_cues(detail: Tensor, layout: Tensor, tissue: Tensor) -> tuple[Tensor, Tensor]:
