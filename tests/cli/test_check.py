@@ -33,7 +33,7 @@ def check(*paths):
 
 
 def test_the_exit_status_tells_passed_flagged_and_unusable_apart(real_data, tmp_path):
-    good = real_data / "clinical-flair/TCGA-CS-4941.nii.gz"
+    good = real_data / "clinical-flair/TCGA-DU-5849.nii.gz"
     noisy = spoil(read_nifti(good).volumes[0].load(), FindingKind.NOISE)
     bad = save_nifti(noisy, tmp_path / "bad.nii")
     assert check(good)[0] == 0
