@@ -43,7 +43,8 @@ def real_head() -> Volume:
     package = find_spec("dipy")
     if package is None or package.origin is None:
         raise UserError("The demo's head comes with DIPY: install this package's `demo` extra.")
-    image = nib.Nifti1Image.load(Path(package.origin).parent / "data/files/S0_10slices.nii.gz")
+    image = nib.load(Path(package.origin).parent / "data/files/S0_10slices.nii.gz")
+    assert isinstance(image, nib.Nifti1Image)
     voxels = image.get_fdata(dtype=np.float32)[..., 0].T
     affine = np.array([[0, 0, 2, -127], [0, 2, 0, -127], [4, 0, 0, -18], [0, 0, 0, 1]], float)
     return Volume(np.ascontiguousarray(voxels), affine)

@@ -166,6 +166,15 @@ class Acceptor:
             dul.state_machine.do_action(dul.event_queue.get())
 
 
+def reserve_responses(outgoing: Association) -> None:
+    """Keep its polling thread from the messages that a `send_` method is waiting for.
+
+    That thread can slip past its pause and discard a response, which then reads as a time-out.
+    """
+    take = outgoing.dimse.get_msg
+    outgoing.dimse.get_msg = lambda block=False: take(block) if block else (None, None)  # type: ignore[method-assign]
+
+
 def _pieces(fragments: Iterator[Fragment], *, is_command: bool) -> Iterator[bytes]:
     """Of one command or one data set (PS3.8 E.2)."""
     for _, fragment in fragments:

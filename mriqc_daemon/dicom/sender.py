@@ -13,6 +13,7 @@ from pynetdicom.presentation import PresentationContext
 from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, code_to_category
 
 from mriqc_daemon.config.network import Destination
+from mriqc_daemon.dicom.acceptor import reserve_responses
 from mriqc_daemon.dicom.classes import REPORT_TRANSFER_SYNTAXES
 from mriqc_daemon.dicom.report.source import pin_text
 
@@ -79,6 +80,7 @@ def associated(
     # One that accepted no context is reachable: each file then gets its own refusal.
     if not (association.is_established or association.rejected_contexts):
         raise UnreachableError(_why_not(association, bool(opened), destination))
+    reserve_responses(association)
     try:
         yield association
     finally:

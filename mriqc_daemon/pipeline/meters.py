@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics
 from prometheus_client.core import GaugeMetricFamily
@@ -110,7 +111,9 @@ class Meters:
         return Histogram(f"mriqc_{name}", description, buckets=buckets, registry=self.registry)
 
 
-def gauge(name: str, description: str, samples: Samples | float, *labels: str) -> GaugeMetricFamily:
+def gauge(
+    name: str, description: str, samples: Mapping[Any, float] | float, *labels: str
+) -> GaugeMetricFamily:
     """For a collector, which reads its values at each scrape."""
     family = GaugeMetricFamily(f"mriqc_{name}", description, labels=labels)
     for key, value in samples.items() if isinstance(samples, Mapping) else [((), samples)]:

@@ -42,6 +42,14 @@ def stored_files(bench):
     return [path for path in (bench.store.root / "images").rglob("*") if path.is_file()]
 
 
+def test_a_poll_of_an_outgoing_association_takes_no_response(bench):
+    association = associate(bench.port)
+    association.dimse.msg_queue.put(response := (1, "a response"))
+    assert association.dimse.get_msg(block=False) == (None, None)
+    assert association.dimse.get_msg(block=True) == response
+    association.release()
+
+
 def test_dcmtk_can_echo(bench):
     subprocess.run([tool("echoscu"), "-aec", "MRIQC", "127.0.0.1", str(bench.port)], check=True)
 

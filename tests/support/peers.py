@@ -8,6 +8,7 @@ from pydicom.uid import ExplicitVRLittleEndian
 from pynetdicom import AE, StoragePresentationContexts, evt
 from pynetdicom.sop_class import Verification
 
+from mriqc_daemon.dicom.acceptor import reserve_responses
 from tests.support.tools import tool
 from tests.support.waiting import free_port
 
@@ -22,7 +23,9 @@ def associate(port, contexts=None, calling="SCANNER", called="MRIQC", **options)
     for sop_class, syntaxes in contexts or [(Verification, ExplicitVRLittleEndian)]:
         ae.add_requested_context(sop_class, syntaxes)
     handlers = [(evt.EVT_CONN_OPEN, _without_nagle)]
-    return ae.associate("127.0.0.1", port, ae_title=called, evt_handlers=handlers, **options)
+    association = ae.associate("127.0.0.1", port, ae_title=called, evt_handlers=handlers, **options)
+    reserve_responses(association)
+    return association
 
 
 def send(port, instances, **options):
