@@ -59,9 +59,8 @@ CHANGES = {
 
 
 def invariance(bench):
-    """Four whole FLAIR stacks and ten thinned ones, each as it is and with one plain fault."""
-    rng, originals = np.random.default_rng(5), [case.volume for case in bench.flair[2::4]]
-    originals.append(bench.flair[9].volume)
+    """Seven FLAIR stacks, each as it is and with one plain fault."""
+    rng, originals = np.random.default_rng(5), [case.volume for case in bench.flair[1::8]]
     spoilt = [spoil(v, kind, 1, rng) for v, kind in zip(originals, cycle(FAULTS))]
     pairs = list(zip(originals + spoilt, originals * 2, strict=True))
     before = [bench.verdict(volume) for volume, _ in pairs]

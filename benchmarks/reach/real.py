@@ -19,8 +19,8 @@ from mriqc_daemon.records.errors import UserError
 
 BASELINE_SIZES = (20, 30)
 CALIBRATION_SPLITS = 200
-NOT_ORDINARY = ("all_zero", "two_stacks", "missing", "nonsquare")
-"""Corpus cases whose pixels were blanked or replaced upstream, or that lack slices."""
+NOT_ORDINARY = ("all_zero", "two_stacks", "nonsquare")
+"""Corpus cases whose pixels were blanked or replaced upstream."""
 
 
 def motion(bench):

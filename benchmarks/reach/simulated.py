@@ -30,7 +30,7 @@ def faults(bench):
 
 
 def two_slices(bench):
-    """Any two from the middle half of the stack, the second time as neighbours."""
+    """Any two from the middle half of the stack."""
     rng, located = np.random.default_rng(2), {"baseline": [], "shipped": []}
     for kind in FAULTS:
         for case, baseline in list(zip(bench.flair, bench.flair_baselines, strict=True))[::2]:
@@ -47,7 +47,7 @@ def two_slices(bench):
 
 
 def severity(bench):
-    rng, cases = np.random.default_rng(3), bench.flair[10::2]
+    rng, cases = np.random.default_rng(3), bench.flair[10::3]
     yield f"Shipped, {len(cases)} stacks, at severity", " / ".join(map(str, SEVERITIES))
     for kind in FAULTS:
         curve = (

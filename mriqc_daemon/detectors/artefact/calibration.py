@@ -1,8 +1,8 @@
 """Turns the network's evidence into a score, and the score into findings.
 
-Every statistic is measured from its own limit in units of its own spread, and the worst one is
-the score, so that seven quiet cues never dilute the eighth. Slight motion is the one fault that
-shades into good images, and it gets nearly all of the false-alarm budget.
+Every statistic is measured from its own limit, and the worst one is the score, so that seven quiet
+cues never dilute the eighth. Slight motion, the first statistic, is the one fault that shades into
+good images: it gets nearly all of the false-alarm budget, and its spread is the score's unit.
 """
 
 from collections.abc import Sequence
@@ -31,12 +31,12 @@ SHIPPED_LIMITS = np.array([[cue.stack_limit, cue.slice_limit] for cue in CUES]).
 USUAL_SPREADS = np.tile([cue.spread for cue in CUES], 2)
 SLIGHT_MOTION = np.arange(len(SHIPPED_LIMITS)) == 0
 
-MARGINS = np.where(SLIGHT_MOTION, 2.4, 4.0)
+MARGINS = np.where(SLIGHT_MOTION, 2.5, 4.0)
 """In spreads, from a protocol's median to its limit."""
 WIDEST_SPREADS = USUAL_SPREADS * np.where(SLIGHT_MOTION, 4.0, 1.5)
 """A mixed protocol may hide slight motion, but must not blind the cues for plain faults."""
-LOWEST_LIMITS = SHIPPED_LIMITS - np.where(SLIGHT_MOTION, 2.0, 1.0)
-"""However clean a protocol is, less than this is not worth a radiographer's time."""
+LOWEST_LIMITS = SHIPPED_LIMITS - np.pad([cue.leeway for cue in CUES], (0, len(CUES)))
+"""A few dozen series say too little about rare odd slices to lower a slice limit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,23 +71,22 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Calibration:
-    """One limit and one spread for each of `Inspection.statistics`."""
-
     limits: tuple[float, ...]
-    spreads: tuple[float, ...]
+    """One for each of `Inspection.statistics`."""
+    unit: float
 
     @classmethod
     def shipped(cls) -> "Calibration":
-        return cls(tuple(SHIPPED_LIMITS.tolist()), tuple(USUAL_SPREADS.tolist()))
+        return cls(tuple(SHIPPED_LIMITS.tolist()), CUES[0].spread)
 
     @classmethod
     def fit(cls, statistics: Sequence[Numbers]) -> "Calibration":
         """From one protocol's series, of which a few may be bad."""
         centre = np.median(statistics, axis=0)
         seen = np.median(np.abs(statistics - centre), axis=0) / NormalDist().inv_cdf(0.75)
-        spreads = np.clip((seen + USUAL_SPREADS) / 2, 0, WIDEST_SPREADS)
+        spreads = np.clip((seen + USUAL_SPREADS) / 2, 0.9 * USUAL_SPREADS, WIDEST_SPREADS)
         limits = np.maximum(centre + MARGINS * spreads, LOWEST_LIMITS)
-        return cls(tuple(limits.tolist()), tuple(spreads.tolist()))
+        return cls(tuple(limits.tolist()), float(spreads[0]))
 
     def score(self, statistics: Numbers) -> float:
         return float(self._scores(statistics).max())
@@ -102,4 +101,5 @@ class Calibration:
         return Judgement(by_cue, by_slice)
 
     def _scores(self, statistics: NDArray[np.floating]) -> Numbers:
-        return SCORE_AT_LIMIT + (statistics - np.array(self.limits)) / np.array(self.spreads)
+        excess: Numbers = statistics - np.array(self.limits)
+        return SCORE_AT_LIMIT + excess / self.unit

@@ -47,17 +47,19 @@ class Cue:
     slice_limit: float
     spread: float
     """The standard deviation of the logit among the good series of a typical protocol."""
+    leeway: float = 0.2
+    """How far a baseline may lower `stack_limit`. Less is not worth a radiographer's time."""
     mimicked: bool = True
     """Whether odd anatomy can look like it. If so, one slice alone proves nothing."""
 
 
 CUES = (
-    Cue(Kind.MOTION, "detail", through_tissue, 0.18, 2.2, 0.24),
-    Cue(Kind.MOTION, "detail", strongest_region, 2.7, 2.45, 0.3),
-    Cue(Kind.GHOSTING, "layout", strongest_spot, 0.7, 3.6, 0.5),
-    Cue(Kind.NOISE, "detail", through_tissue, -0.5, 1.5, 0.4),
-    Cue(Kind.SPIKE, "detail", through_tissue, 0.0, 1.0, 0.5, mimicked=False),
-    Cue(Kind.ZIPPER, "detail", strongest_line, -1.5, -0.8, 0.4, mimicked=False),
-    Cue(Kind.WRAP_AROUND, "layout", strongest_spot, 2.5, 2.5, 0.5),
-    Cue(Kind.SIGNAL_LOSS, "layout", strongest_spot, 4.0, 4.5, 0.5),
+    Cue(Kind.MOTION, "detail", through_tissue, 0.1, 2.0, 0.27, leeway=2.0),
+    Cue(Kind.MOTION, "detail", strongest_region, 2.7, 2.4, 0.25),
+    Cue(Kind.GHOSTING, "layout", strongest_spot, 0.8, 2.6, 0.5),
+    Cue(Kind.NOISE, "detail", through_tissue, -0.5, 1.0, 0.4, leeway=1.0),
+    Cue(Kind.SPIKE, "detail", through_tissue, -0.5, 1.0, 0.5, mimicked=False),
+    Cue(Kind.ZIPPER, "detail", strongest_line, -1.0, 0.3, 0.4, leeway=1.0, mimicked=False),
+    Cue(Kind.WRAP_AROUND, "layout", strongest_spot, 1.5, 2.5, 0.5, leeway=1.5),
+    Cue(Kind.SIGNAL_LOSS, "layout", strongest_spot, 3.0, 5.0, 0.5, leeway=1.5),
 )

@@ -12,7 +12,7 @@ FULL_SLICE = 0.35
 """A slice with less than this share of the fullest one's tissue only grazes the patient."""
 CONTRAST = 0.4
 """How much of the typical slice's evidence is taken off each slice's own."""
-QUIETEST = np.array([cue.stack_limit - 12 * cue.spread for cue in CUES], np.float32)
+QUIETEST = np.array([cue.stack_limit - 11 * cue.spread for cue in CUES], np.float32)
 """One fault silences the cues for others, which must not make the good slices stand out."""
 
 

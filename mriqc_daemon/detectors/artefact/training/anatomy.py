@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 from PIL import Image as Pillow
 from scipy import ndimage
 from scipy.special import expit
@@ -46,8 +45,9 @@ def _other_contrast(rng: Generator, slab: Image) -> Image:
         mapped = np.array([0, 0.25, *rng.uniform(0.6, 1.4, 2), *rng.uniform(0.25, 1.8, 3), 1.5])
     table = ndimage.gaussian_filter1d(np.interp(LEVELS, levels, mapped), 8)
     table[:32] = np.linspace(0, table[32], 32, endpoint=False)
-    entries: NDArray[np.intp] = (slab / LEVELS[1]).astype(np.intp)
-    return table.astype(np.float32).take(entries, mode="clip")
+    entries = (slab / LEVELS[1]).astype(np.intp)
+    recoloured: Image = table.astype(np.float32).take(entries, mode="clip")
+    return recoloured
 
 
 def _with_lesion(rng: Generator, slab: Image) -> Image:

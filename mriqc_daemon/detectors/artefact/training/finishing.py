@@ -60,7 +60,7 @@ def masked(rng: Generator, versions: Image) -> Image:
     if form < 0.22:
         return np.where(versions > rng.uniform(0.03, 0.2), versions, 0)
     if form < 0.34:
-        return np.maximum(versions - np.float32(rng.uniform(0.01, 0.15)), 0)
+        return magnitude(np.maximum(versions - np.float32(rng.uniform(0.01, 0.15)), 0))
     return versions
 
 
