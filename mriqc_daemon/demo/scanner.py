@@ -33,7 +33,7 @@ EXAMS: tuple[tuple[tuple[str, FindingKind | None, range | None], ...], ...] = (
         ("localizer", None, None),
         ("t2_tse_tra", FindingKind.MOTION, None),
         ("t2_tse_tra", None, None),
-        ("t2_tse_tra_thin", FindingKind.SPIKE, range(4, 7)),
+        ("t2_tse_tra_thin", FindingKind.ZIPPER, range(4, 7)),
     ),
 )
 

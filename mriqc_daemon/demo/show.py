@@ -59,6 +59,7 @@ def _config(folder: Path, dicom_port: int | None, http_port: int | None, pacs_po
         "dicom.quiet_seconds": QUIET_SECONDS,
         "http.port": http_port,
         "storage.min_free_mb": 50,
+        "scanners": [{"name": "Demo scanner", "station_name": "SIM1"}],
         "destinations": [{"ae_title": pacs.AE_TITLE, "host": "127.0.0.1", "port": pacs_port}],
     }
     return load_config(None, settings)
