@@ -31,6 +31,15 @@ def with_slices(volume, _original, count):
     return Volume(volume.voxels[picks], volume.affine * (len(volume.voxels) / count, 1, 1, 1))
 
 
+def interpolated(volume, _original, count):
+    stretch = count / len(volume.voxels)
+    places = np.linspace(0, len(volume.voxels) - 1, count, dtype=np.float32)
+    below = np.minimum(places.astype(int), len(volume.voxels) - 2)
+    share = (places - below).astype(np.float32)[:, None, None]
+    voxels = (1 - share) * volume.voxels[below] + share * volume.voxels[below + 1]
+    return Volume(voxels, volume.affine / (stretch, 1, 1, 1))
+
+
 def sixteen_bit(volume, _original):
     return Volume(np.round(volume.voxels * (65535 / volume.voxels.max())), volume.affine)
 
@@ -49,7 +58,8 @@ def masked(volume, original):
 
 CHANGES = {
     "9 slices": partial(with_slices, count=9),
-    "200 slices": partial(with_slices, count=200),
+    "200 slices, repeated": partial(with_slices, count=200),
+    "200 slices, interpolated": partial(interpolated, count=200),
     "128 matrix": partial(with_matrix, side=128),
     "512 matrix": partial(with_matrix, side=512),
     "1024 matrix": partial(with_matrix, side=1024),

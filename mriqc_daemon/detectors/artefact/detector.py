@@ -30,8 +30,8 @@ from mriqc_daemon.imaging.volume import Image, Volume
 
 SHIPPED_WEIGHTS = MODELS / "artefact.safetensors"
 
-COARSEST_PIXEL_MM = 2.25
-"""It learnt from nothing much coarser than 2 mm, and takes coarser ringing for motion."""
+COARSEST_PIXEL_MM = 2.5
+"""It learnt from nothing much coarser than 2 mm."""
 FEWEST_PIXELS = 48
 NARROWEST_MM = 48
 MAP_SIDE = 32

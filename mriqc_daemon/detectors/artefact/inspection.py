@@ -44,7 +44,13 @@ class Inspection:
         """Each cue over the whole stack, then each cue in its worst slices. Larger is worse."""
         whole = np.average(self.evidence, axis=0, weights=self.tissue + 1e-6)
         worst = [
-            np.sort(values[values != -np.inf])[-2 if cue.mimicked else -1 :].min()
+            _runner_up(values) if cue.mimicked else values.max()
             for cue, values in zip(CUES, self.prominence.T, strict=True)
         ]
         return np.concatenate([whole, worst], dtype=np.float64)
+
+
+def _runner_up(values: Image) -> float:
+    """The second worst slice. A copy of the worst, as padding and repairs make, is no witness."""
+    others = values[np.isfinite(values) & (values < values.max() - 1e-3)]
+    return float(others.max() if others.size else values.max())

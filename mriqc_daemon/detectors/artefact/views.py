@@ -32,9 +32,12 @@ def grey_scale(voxels: Image) -> tuple[float, float]:
 
 
 def detail_shape(shape: tuple[int, ...], spacing_mm: tuple[float, ...]) -> tuple[int, int]:
-    """Whole cells near 1 mm; coarser for a very large field of view, which bounds the cost."""
+    """Whole cells near 1 mm; coarser for a very large field of view, which bounds the cost.
+
+    A coarse image is never enlarged: that would make it ring, and turn its noise into stripes.
+    """
     extent = np.multiply(shape[-2:], spacing_mm[-2:])
-    pixel_mm = max(PIXEL_MM, extent.max() / MAX_SIDE)
+    pixel_mm = max(PIXEL_MM, min(spacing_mm[-2:]), extent.max() / MAX_SIDE)
     rows, cols = np.maximum(CELL * np.round(extent / pixel_mm / CELL + 1e-3), MIN_SIDE)
     return int(rows), int(cols)
 

@@ -16,6 +16,7 @@ def inspection(count, *faults, tissue=0.5):
     evidence = np.full((count, len(CUES)), QUIET, np.float32)
     for kind, slices, logit in faults:
         evidence[np.ix_(slices, [cue.kind is kind for cue in CUES])] = logit
+    evidence += 0.01 * (np.arange(count) % 7)[:, None]  # no two real slices are alike
     return Inspection(evidence, np.full(count, tissue, np.float32), maps=None)
 
 
@@ -40,6 +41,11 @@ def test_two_bad_slices_are_named_in_a_stack_of_any_length(count, kind):
 def test_one_slice_proves_a_spike_but_not_signal_loss():
     assert findings(inspection(20, (Kind.SPIKE, [3], 9))) == ((Kind.SPIKE, (3,)),)
     assert findings(inspection(20, (Kind.SIGNAL_LOSS, [3], 9))) == ()
+
+
+def test_a_copy_of_an_odd_slice_is_no_second_witness():
+    seen = inspection(9, (Kind.SIGNAL_LOSS, [3], 9))
+    assert findings(Inspection(seen.evidence.repeat(3, 0), seen.tissue.repeat(3), None)) == ()
 
 
 def test_slices_that_only_graze_the_patient_prove_nothing():
