@@ -23,7 +23,6 @@ PARTS = {
     "two-slices": simulated.two_slices,
     "severity": simulated.severity,
     "invariance": invariance.invariance,
-    "training-time": real.training_time,
 }
 
 

@@ -2,7 +2,6 @@
 
 import tarfile
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -140,10 +139,3 @@ def corpus(bench):
                 yield f"Corpus, {case}", f"{verdict.status} at {verdict.score:.1f} {kinds}"
                 judged += [] if any(word in case for word in NOT_ORDINARY) else [verdict]
     yield "Corpus: ordinary series flagged", share(flagged(judged))
-
-
-def training_time(bench):
-    start, cpu = time.monotonic(), time.process_time()
-    build_baseline([bench.reference(case) for case in bench.flair[:40]], "flair")
-    seconds, cpu_seconds = time.monotonic() - start, time.process_time() - cpu
-    yield "Training on 40 series", f"{seconds:.0f} s ({cpu_seconds:.0f} s of CPU)"

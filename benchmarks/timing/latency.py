@@ -71,7 +71,9 @@ def _training(folder: Path) -> Iterator[None]:
     ]
     forever = ["nice", "-n", "19", "sh", "-c", 'while "$@"; do :; done', "sh", *train]
     environment = {**os.environ, "OMP_NUM_THREADS": "1"}
-    with subprocess.Popen(forever, env=environment, stdout=DEVNULL, process_group=0) as process:
+    with subprocess.Popen(
+        forever, env=environment, stdout=DEVNULL, stderr=DEVNULL, process_group=0
+    ) as process:
         yield
         if process.poll() is not None:
             raise RuntimeError("the training failed")
