@@ -48,7 +48,7 @@ def running(config: Config) -> Iterator[Daemon]:
         log.info("DICOM: %s on %s port %d", dicom.ae_title, dicom.host, node.listener.port)
         log.info("HTTP: %s", http.url)
         if path := setup_path(store):
-            log.info("Make the first administrator at %s%s", http.url, path)
+            log.info("Make the first administrator at %s%s", http.public_url, path)
         while not (node.scorer.wait_until_ready(0.2) or stop_requested.is_set()):
             pass
         yield Daemon(node, http, stop_requested)

@@ -60,10 +60,12 @@ def _record(
 
 
 def _print(series: Series, verdict: Verdict | None, deliveries: list["Delivery"]) -> None:
+    from mriqc_daemon.store.outbox import State
+
     received = datetime.fromtimestamp(series.first_image_at)
     what = f"{received:%Y-%m-%d %H:%M} {series.source} #{series.number} {series.description}"
     print_verdict(what.strip(), verdict, final=series.final)
     for delivery in deliveries:
-        if delivery.state == "undeliverable":
+        if delivery.state == State.UNDELIVERABLE:
             where = f"undeliverable to {delivery.destination}: {delivery.problem}"
             click.secho(f"{'':<12} Its report is {where}.", fg="red")

@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from mriqc_daemon import SHIPPED_MODELS
 from mriqc_daemon.assessment.baseline import read_baseline
+from mriqc_daemon.assessment.verdict import SHIPPED_BASELINE
 from mriqc_daemon.pipeline.learning.files import Folders
 from mriqc_daemon.records.accounts import Role
 from mriqc_daemon.records.answers import Answer, Choice
@@ -57,7 +57,7 @@ def test_baselines_and_their_references_come_back(tmp_path):
         clinic.go_live()
         (live,) = clinic.read(baselines.live_on, 1)
         folders = Folders(clinic.store.root)
-        shutil.copytree(SHIPPED_MODELS / "brain", folders.baseline(live.id), dirs_exist_ok=True)
+        shutil.copytree(SHIPPED_BASELINE, folders.baseline(live.id), dirs_exist_ok=True)
         archive = back_up(clinic.store, tmp_path / "backup.tar")
     restore(archive, tmp_path / "new")
     restored = Folders(tmp_path / "new")

@@ -25,7 +25,7 @@ def pacs():
 
 @pytest.fixture(scope="module")
 def node(tmp_path_factory, pacs):
-    toml = f'{pacs.toml()}[logging]\nformat = "json"'
+    toml = f'{pacs.toml()}[logging]\nformat = "json"\n[http]\nurl = "http://qc.example"'
     with RunningNode(tmp_path_factory.mktemp("node"), toml, quiet_seconds=3) as node:
         yield node
 
@@ -103,6 +103,10 @@ def test_one_id_follows_a_series_through_the_json_log(node, good):
         "Made report 1",
         "Report 1 to PACS was delivered",
     ]
+
+
+def test_the_first_run_prints_a_link_at_the_address_that_people_type(node):
+    assert "Make the first administrator at http://qc.example/welcome/" in node.log
 
 
 def test_the_listeners_process_never_loads_torch(node, good):
