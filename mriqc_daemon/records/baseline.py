@@ -68,7 +68,7 @@ class Acceptance:
     outliers: int
     """Series so far from the rest that they are taken to be bad."""
     false_alarms: Rate
-    """By held-out patient, outliers apart."""
+    """Among the held-out patients who are not `excused`."""
     trials: tuple[Trial, ...]
     snr: float | None
     """The median over the references."""
@@ -76,6 +76,12 @@ class Acceptance:
     """The same for the protocol's earliest baseline, so that small losses cannot add up unseen."""
     original_flags: Rate = Rate()
     """How many of the references that baseline flags."""
+    excused: int = 0
+    """Held-out patients who were flagged only for outliers."""
+
+    @property
+    def held_out_flags(self) -> Rate:
+        return Rate(self.false_alarms.hits + self.excused, self.false_alarms.of + self.excused)
 
     def found(self, severity: float) -> Rate:
         rates = [trial.found for trial in self.trials if trial.severity == severity]
@@ -91,7 +97,7 @@ class Acceptance:
             f"It finds {found} plain simulated faults, short of {LEAST_DETECTION:.0%}.": (
                 found.share < LEAST_DETECTION
             ),
-            f"It flags {alarms} held-out patients, more than {MOST_FALSE_ALARMS:.0%}.": (
+            f"It flags {alarms} good held-out patients, more than {MOST_FALSE_ALARMS:.0%}.": (
                 alarms.share > MOST_FALSE_ALARMS
             ),
         }

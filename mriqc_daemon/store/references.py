@@ -56,6 +56,8 @@ class Kept:
     slices: int
     snr: float | None
     taken_at: float
+    vouched_for: bool
+    """It passed when it came, or a person saw nothing wrong with it."""
 
 
 def pseudonym(db: Database, patient: Patient, study_uid: str = "") -> Pseudonym:
@@ -103,7 +105,8 @@ def usable(db: Database, protocol_id: int) -> list[Kept]:
     """The oldest first."""
     rows = db.query(
         f"""SELECT series_id, {PERSON} AS person, held_out, anchor_id, software, slices, snr,
-            taken_at FROM {USABLE} AND protocol_id = ? ORDER BY series_id""",
+            taken_at, status = 'passed' OR review IS 'nothing_wrong' AS vouched_for
+        FROM {USABLE} AND protocol_id = ? ORDER BY series_id""",
         [protocol_id],
     )
     return msgspec.convert(list(rows), list[Kept], strict=False)

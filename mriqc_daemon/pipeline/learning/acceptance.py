@@ -26,7 +26,7 @@ from mriqc_daemon.records.verdict import FindingKind, Status
 from mriqc_daemon.store.references import Kept
 
 GROSS_EXCESS = 1.5
-"""Nobody called the references bad, but one that scores this many thresholds is taken to be."""
+"""Nobody called the references bad, but one that scores this many thresholds may be taken to be."""
 MOST_OUTLIERS = 0.2
 """Beyond this share the baseline is at fault, and the rest count as false alarms."""
 MOST_SPECIMENS = 12
@@ -54,6 +54,9 @@ class Examiner:
         roles = self._roles(baseline)
         passed = [each for each, role in roles.items() if role is Role.HELD_OUT]
         flagged = {each.person for each, role in roles.items() if role is Role.FALSE_ALARM}
+        outlying = {each.person for each, role in roles.items() if role is Role.OUTLIER}
+        tested = {each.person for each in roles} & self._held_out
+        excused = (tested & outlying) - flagged
         good = [each for each, role in roles.items() if role is not Role.OUTLIER]
         ratios = [each.snr for each in good if each.snr]
         reports = (version.acceptance for version in earlier if version.acceptance)
@@ -61,7 +64,8 @@ class Examiner:
             patients=len({each.person for each in roles}),
             series=len(roles),
             outliers=len(roles) - len(good),
-            false_alarms=Rate(len(flagged), len(flagged | {each.person for each in passed})),
+            false_alarms=Rate(len(flagged), len(tested - excused)),
+            excused=len(excused),
             trials=self._trials(baseline, passed),
             snr=median(ratios) if ratios else None,
             original_snr=next((report.snr for report in reports), None),
@@ -74,8 +78,12 @@ class Examiner:
         roles = {}
         for is_held_out in (False, True):
             side = [each for each in excess if (each.person in self._held_out) == is_held_out]
-            for rank, each in enumerate(sorted(side, key=excess.__getitem__, reverse=True), 1):
-                if excess[each] > GROSS_EXCESS and rank <= round(MOST_OUTLIERS * len(side)):
+            # The baseline under test cannot excuse itself against a person or an earlier verdict.
+            suspects = [each for each in side if not (is_held_out and each.vouched_for)]
+            suspects.sort(key=excess.__getitem__, reverse=True)
+            worst = suspects[: round(MOST_OUTLIERS * len(side))]
+            for each in side:
+                if each in worst and excess[each] > GROSS_EXCESS:
                     roles[each] = Role.OUTLIER
                 elif is_held_out:
                     roles[each] = Role.FALSE_ALARM if excess[each] > 1 else Role.HELD_OUT

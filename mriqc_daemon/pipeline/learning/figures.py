@@ -31,7 +31,9 @@ def comparison(versions: Sequence[Version]) -> dict[str, list[str]]:
         "Flagged by the earliest baseline": reported(
             lambda a: a.original_flags.of and a.original_flags
         ),
-        "Held-out patients flagged": reported(lambda a: with_interval(a.false_alarms)),
+        "Held-out patients flagged": reported(lambda a: a.held_out_flags),
+        "Of those, taken to be bad": reported(lambda a: str(a.excused)),
+        "False alarms in the rest": reported(lambda a: with_interval(a.false_alarms)),
         "Plain faults found": reported(lambda a: with_interval(a.found(PLAIN))),
     }
 

@@ -15,6 +15,7 @@ from mriqc_daemon.pipeline.jobs import Job
 from mriqc_daemon.pipeline.judge import judge
 from mriqc_daemon.pipeline.learning import acceptance, files
 from mriqc_daemon.pipeline.learning.offers import Offer, Offers, Usage
+from mriqc_daemon.records.answers import Choice
 from mriqc_daemon.records.baseline import PLAIN, Rate, Role, Scope
 from mriqc_daemon.records.protocol import signature
 from mriqc_daemon.store import baselines, references
@@ -105,17 +106,37 @@ def scan(clinic, assessor, seed):
     return clinic.scan(reduced=reduced, volume=small(seed))
 
 
-def test_only_a_few_gross_outliers_are_excused(clinic, assessor, baseline, monkeypatch):
-    clinic.scan_many(40)
-    kept = clinic.read(references.usable, 1)
-    excess = {1: 9, 2: 1.2, 4: 9, 8: 8, 12: 7, 16: 1.2}
-    examiner = acceptance.Examiner(assessor, files.Folders(clinic.store.root), kept)
-    monkeypatch.setattr(examiner, "_excess", lambda each, _: excess.get(each.series_id, 0))
-    monkeypatch.setattr(acceptance, "MOST_SPECIMENS", 0)
-    assert len(examiner.teaching_set) == 30
-    outcome = examiner.examine(baseline, ())
+@pytest.fixture
+def examine(clinic, assessor, baseline, monkeypatch):
+    """Given by series ID how many thresholds the baseline scores. Every fourth is held out."""
+
+    def examine(excess):
+        kept = clinic.read(references.usable, 1)
+        examiner = acceptance.Examiner(assessor, files.Folders(clinic.store.root), kept)
+        monkeypatch.setattr(examiner, "_excess", lambda each, _: excess.get(each.series_id, 0))
+        monkeypatch.setattr(acceptance, "MOST_SPECIMENS", 0)
+        assert len(examiner.teaching_set) == 30
+        return examiner.examine(baseline, ())
+
+    return examine
+
+
+def test_only_a_few_gross_outliers_are_excused_and_the_report_says_so(clinic, examine):
+    clinic.scan_many(40, flagged=True)
+    outcome = examine({1: 9, 2: 1.2, 4: 9, 8: 8, 12: 7, 16: 1.2})
     assert [i for i, role in sorted(outcome.roles.items()) if role is Role.OUTLIER] == [1, 4, 8]
-    assert outcome.acceptance.false_alarms == Rate(2, 8)
+    clinic.train(outcome.acceptance)
+    report = " ".join(run("baselines", "report", 1, "--data-dir", clinic.store.root).stdout.split())
+    assert "flagged 4 of 10 (40%) Of those, taken to be bad 2" in report
+    assert "False alarms in the rest 2 of 8 (25%)" in report
+
+
+def test_a_series_that_passed_or_was_cleared_is_never_excused(clinic, examine):
+    clinic.scan_many(4)
+    clinic.scan_many(36, flagged=True)
+    clinic.answer(8, Choice.NOTHING_WRONG)
+    report = examine({4: 9, 8: 9}).acceptance
+    assert (report.false_alarms, report.excused) == (Rate(2, 10), 0)
 
 
 def test_export_and_import(clinic, assessor, baseline, tmp_path, monkeypatch):
