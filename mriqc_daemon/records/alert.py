@@ -25,5 +25,3 @@ class Alert:
     raised_at: float
     protocol_id: int | None = None
     id: int = 0
-    closed_at: float | None = None
-    closed_by: str = ""

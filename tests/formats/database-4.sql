@@ -28,8 +28,7 @@ CREATE TABLE alerts (
     -- When the trouble seems to have begun.
     since REAL NOT NULL,
     raised_at REAL NOT NULL,
-    closed_at REAL,
-    closed_by TEXT NOT NULL DEFAULT ''
+    UNIQUE (kind, scanner_id, subject)
 ) STRICT;
 CREATE TABLE anchors (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -390,7 +389,6 @@ CREATE INDEX protocol_series_uncollected ON protocol_series (series_id) WHERE NO
 CREATE INDEX reference_series_protocol ON reference_series (protocol_id);
 CREATE INDEX reference_series_pseudonym ON reference_series (pseudonym);
 CREATE INDEX baseline_references_series ON baseline_references (series_id);
-CREATE UNIQUE INDEX alerts_open ON alerts (kind, scanner_id, subject) WHERE closed_at IS NULL;
 CREATE INDEX observations_in_time ON observations (track_id, acquired_at);
 CREATE INDEX observations_alike ON observations (track_id, recipe, acquired_at);
 CREATE TRIGGER series_finalised AFTER UPDATE OF final_status ON series BEGIN

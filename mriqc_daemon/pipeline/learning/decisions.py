@@ -146,7 +146,9 @@ class Physicist:
     def dismiss(self, alert_id: int) -> None:
         """What it set aside judges again if it can; a baseline that waits is turned down."""
         alert = self._close(alert_id)
-        self.deed = "Dismissed an alert", f"number {alert_id}"
+        about = "protocol" if alert.protocol_id else "scanner"
+        which = alert.protocol_id or alert.scanner_id
+        self.deed = "Dismissed an alert", f"{alert.kind.replace('_', ' ')}, {about} {which}"
         if alert.kind is AlertKind.APPROVAL and alert.protocol_id:
             baselines.retire(self.db, alert.protocol_id, State.CANDIDATE)
         for version in self._concerned(alert):
@@ -159,7 +161,7 @@ class Physicist:
     def _close(self, alert_id: int) -> Alert:
         for alert in alerts.open_alerts(self.db):
             if alert.id == alert_id:
-                alerts.close(self.db, alert_id, self.who, time.time())
+                alerts.close(self.db, alert_id)
                 return alert
         raise UserError(f"There is no open alert {alert_id}.")
 
@@ -180,7 +182,7 @@ class Physicist:
         curation.stop_learning(self.db, protocol_id)
         for alert in alerts.open_alerts(self.db):
             if alert.protocol_id == protocol_id:
-                alerts.close(self.db, alert.id, self.who, time.time())
+                alerts.close(self.db, alert.id)
 
     def _learn(self, protocol_id: int, since: float) -> None:
         baselines.cancel_training(self.db, protocol_id)

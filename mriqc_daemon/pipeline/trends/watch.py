@@ -104,6 +104,7 @@ def _tell_physicist(db: Database, track: Track, found: list[Drift]) -> None:
         )
         log.warning("Drift chart %d: %s", track.id, describe(track, alerting, ()))
     elif was_alerting and not alerting:
-        for alert in alerts.history(db, AlertKind.DRIFT, track.scanner_id):
-            if alert.subject == subject:
-                alerts.close(db, alert.id, "", now)
+        own = AlertKind.DRIFT, track.scanner_id, subject
+        for alert in alerts.open_alerts(db):
+            if (alert.kind, alert.scanner_id, alert.subject) == own:
+                alerts.close(db, alert.id)

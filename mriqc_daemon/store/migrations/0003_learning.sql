@@ -98,7 +98,7 @@ CREATE TABLE learning (key BLOB NOT NULL, network TEXT NOT NULL) STRICT;
 
 INSERT INTO learning VALUES (randomblob(32), '');
 
--- For the physicist. None says anything about a patient.
+-- The open ones, for the physicist. None says anything about a patient.
 CREATE TABLE alerts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL,
@@ -110,8 +110,5 @@ CREATE TABLE alerts (
     -- When the trouble seems to have begun.
     since REAL NOT NULL,
     raised_at REAL NOT NULL,
-    closed_at REAL,
-    closed_by TEXT NOT NULL DEFAULT ''
+    UNIQUE (kind, scanner_id, subject)
 ) STRICT;
-
-CREATE UNIQUE INDEX alerts_open ON alerts (kind, scanner_id, subject) WHERE closed_at IS NULL;

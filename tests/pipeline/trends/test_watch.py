@@ -41,7 +41,7 @@ def test_a_loss_raises_one_alert_that_names_the_upgrade_and_a_repair_closes_it(a
 def test_a_dismissed_alert_is_not_raised_again_but_the_chart_still_shows_it(ailing):
     (alert,) = open_alerts(ailing)
     with ailing.store.write() as db:
-        alerts.close(db, alert.id, "physicist", 1)
+        alerts.close(db, alert.id)
     ailing.scan([35] * 5)
     assert not open_alerts(ailing)
     assert ailing.standings()[0].alerts
