@@ -128,6 +128,11 @@ def drifts(db: Database, track_id: int) -> list[Drift]:
     return [Drift(Measure(row[0]), row[1], bool(row[2]), *row[3:]) for row in rows]
 
 
+def has_drifted(db: Database, scanner_id: int) -> bool:
+    sql = "SELECT 1 FROM drifts JOIN tracks ON id = track_id WHERE scanner_id = ? AND alert"
+    return db.execute(sql, [scanner_id]).fetchone() is not None
+
+
 def set_drifts(db: Database, track_id: int, found: Sequence[Drift]) -> None:
     db.execute("UPDATE tracks SET stale = 0 WHERE id = ?", [track_id])
     db.execute("DELETE FROM drifts WHERE track_id = ?", [track_id])

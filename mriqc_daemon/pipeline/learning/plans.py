@@ -12,7 +12,7 @@ from mriqc_daemon.pipeline.learning import watch
 from mriqc_daemon.pipeline.learning.collection import HELD_OUT_EVERY, held_out_people
 from mriqc_daemon.records.alert import AlertKind
 from mriqc_daemon.records.baseline import Acceptance, Role, Scope, State, Version
-from mriqc_daemon.store import alerts, baselines, curation, protocols, references
+from mriqc_daemon.store import baselines, curation, drift, protocols, references
 from mriqc_daemon.store.protocols import Protocol
 from mriqc_daemon.store.references import Kept
 
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 MAX_SETBACKS = 5
 FEWEST_TRAINED = 20
 KNOWN_SOFTWARE_SHARE = 0.2
+DRIFTED = "This scanner has drifted, and approving would make that the new normal."
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def conclude(db: Database, done: Plan, outcome: Outcome | str, now: float) -> No
         _set_back(db, protocol, done, shortcomings, now)
         return
     curation.stop_learning(db, protocol.id)
-    doubts = _doubts(db, protocol)
+    doubts = [DRIFTED] if drift.has_drifted(db, protocol.scanner_id) else []
     if doubts or any(each.live_at for each in baselines.of_protocol(db, protocol.id)):
         baselines.retire(db, protocol.id, State.CANDIDATE)
         baselines.set_state(db, version.id, State.CANDIDATE)
@@ -98,15 +99,6 @@ def scope_of(kept: Sequence[Kept]) -> Scope:
         slices=median_low(each.slices for each in kept),
         learnt_until=max(each.taken_at for each in kept),
     )
-
-
-def _doubts(db: Database, protocol: Protocol) -> list[str]:
-    """Learning from an ailing scanner would make its state the new normal."""
-    is_drifting = any(
-        (alert.kind, alert.scanner_id) == (AlertKind.DRIFT, protocol.scanner_id)
-        for alert in alerts.open_alerts(db)
-    )
-    return ["It was learnt while this scanner has a drift alert."] if is_drifting else []
 
 
 def _is_ready(protocol: Protocol, kept: Sequence[Kept], patients: int) -> bool:

@@ -1,10 +1,10 @@
 from dataclasses import replace
 
 from mriqc_daemon.pipeline.learning import plans
-from mriqc_daemon.records.alert import Alert, AlertKind
 from mriqc_daemon.records.answers import Choice
 from mriqc_daemon.records.identity import Patient
-from mriqc_daemon.store import alerts, baselines, protocols
+from mriqc_daemon.records.trends import Drift, Measure, Subject
+from mriqc_daemon.store import baselines, drift, protocols
 from tests.support.learning import GOOD, PATIENTS, POOR
 
 
@@ -22,12 +22,14 @@ def test_the_first_baseline_goes_live_by_itself_at_enough_patients(clinic):
 
 
 def test_a_first_baseline_waits_for_approval_while_its_scanner_drifts(clinic):
+    """Also once the alert is dismissed: only a repair or a new reference ends a drift."""
     clinic.scan_many()
     with clinic.store.write() as db:
-        alerts.raise_once(db, Alert(AlertKind.DRIFT, 1, "Head coil", "SNR is down.", 0, 0))
+        track_id = drift.touch_track(db, 1, "Head", Subject.PATIENTS)
+        drift.set_drifts(db, track_id, [Drift(Measure.SNR, 1.2, alert=True)])
     clinic.train()
     assert (clinic.states(), clinic.judged_by()) == (["candidate"], None)
-    assert "has a drift alert" in clinic.alerts()[0].message
+    assert "has drifted" in clinic.alerts()[0].message
 
 
 def test_no_series_of_an_exam_called_bad_is_shown_as_typical(clinic):
