@@ -1,4 +1,7 @@
-"""How each protocol is faring, from its latest series only, so that history costs nothing."""
+"""How each protocol is faring, from its latest series only, so that history costs nothing.
+
+"Latest" is by acquisition, since a backfill files old series after new ones.
+"""
 
 from dataclasses import dataclass
 from datetime import date
@@ -33,10 +36,9 @@ def activity(db: Database, protocol_id: int) -> Activity:
             count(*) FILTER (WHERE status = 'flagged' AND review = 'agreed'),
             count(review) FILTER (WHERE status = 'flagged'),
             count(*) FILTER (WHERE status = 'passed' AND review = 'agreed')
-        FROM (SELECT description, taken_at, status, review,
-                {COUNTS} AS counts
+        FROM (SELECT description, taken_at, status, review, {COUNTS} AS counts
             FROM protocol_series JOIN series ON series.id = series_id
-            WHERE protocol_id = ? ORDER BY series_id DESC LIMIT {RECENT_SERIES})""",
+            WHERE protocol_id = ? ORDER BY taken_at DESC LIMIT {RECENT_SERIES})""",
         [protocol_id],
     ).fetchone()
     return Activity(latest[0], latest[1], Rate(flagged, judged), Rate(agreed, answered), missed)
@@ -48,7 +50,7 @@ def weekly_flags(db: Database, protocol_id: int) -> list[tuple[date, Rate]]:
         f"""SELECT date(taken_at, 'unixepoch', 'localtime', '-6 days', 'weekday 1') AS monday,
             sum(status = 'flagged'), count(*)
         FROM (SELECT series_id, taken_at FROM protocol_series WHERE protocol_id = ?
-            ORDER BY series_id DESC LIMIT {CHARTED_SERIES})
+            ORDER BY taken_at DESC LIMIT {CHARTED_SERIES})
         JOIN series ON series.id = series_id WHERE {COUNTS}
         GROUP BY monday ORDER BY monday DESC LIMIT {CHARTED_WEEKS}""",
         [protocol_id],
@@ -59,7 +61,7 @@ def weekly_flags(db: Database, protocol_id: int) -> list[tuple[date, Rate]]:
 def most_recent(db: Database, count: int) -> set[int]:
     rows = db.execute(
         """SELECT id FROM protocols ORDER BY
-            (SELECT max(series_id) FROM protocol_series WHERE protocol_id = id) DESC LIMIT ?""",
+            (SELECT max(taken_at) FROM protocol_series WHERE protocol_id = id) DESC LIMIT ?""",
         [count],
     )
     return {protocol_id for (protocol_id,) in rows}

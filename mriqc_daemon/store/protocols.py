@@ -14,6 +14,8 @@ from mriqc_daemon.store import series
 from mriqc_daemon.store.references import CALLED_BAD
 from mriqc_daemon.store.series import Parameters
 
+SEARCHED_FOR_TYPICAL = 200
+
 
 @dataclass(frozen=True)
 class Protocol:
@@ -110,7 +112,7 @@ def typical_series(db: Database, protocol_id: int, unlike: int = 0) -> Series | 
     ids = db.execute(
         f"""SELECT id FROM (SELECT series.id, json_extract(verdict, '$.volumes[0].score') AS score
             FROM (SELECT series_id FROM protocol_series WHERE protocol_id = ?
-                ORDER BY series_id DESC LIMIT 200)
+                ORDER BY taken_at DESC LIMIT {SEARCHED_FOR_TYPICAL})
             JOIN series ON series.id = series_id JOIN judgements USING (series_id)
             WHERE final AND NOT purged AND status = 'passed' AND NOT {CALLED_BAD}
                 AND series.id != ? ORDER BY series.id DESC LIMIT 15)

@@ -177,9 +177,10 @@ def beyond_budget(db: Database, budget_bytes: int) -> list[int]:
         return []
     return _ids(
         db,
-        f"""SELECT series_id FROM (SELECT series_id, sum(bytes)
-                OVER (ORDER BY learning DESC, {IN_USE} DESC, series_id DESC) AS running
-            FROM reference_series JOIN protocols ON protocols.id = protocol_id)
+        f"""SELECT series_id FROM (SELECT series_id, sum(bytes) OVER (
+                ORDER BY learning DESC, {IN_USE} DESC, taken_at DESC, series_id DESC) AS running
+            FROM reference_series JOIN protocol_series USING (series_id, protocol_id)
+            JOIN protocols ON protocols.id = protocol_id)
         WHERE running > ?""",
         budget_bytes,
     )

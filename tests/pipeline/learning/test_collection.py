@@ -13,7 +13,7 @@ from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.identity import Patient
 from mriqc_daemon.records.series import Origin
 from mriqc_daemon.store import references, series
-from tests.support.learning import BLANK, open_clinic
+from tests.support.learning import BLANK, days_ago, open_clinic
 
 DAY_S = 86400
 
@@ -77,6 +77,7 @@ def test_a_protocol_keeps_its_latest_and_those_of_its_live_baseline(clinic, monk
 def test_the_disk_budget_holds(tmp_path):
     with open_clinic(tmp_path, disk_budget_mb=1) as clinic:
         ids = clinic.scan_many(6)
+        clinic.scan(acquired_at=days_ago(80))
         files = Folders(clinic.store.root).references.iterdir()
         assert sum(path.stat().st_size for path in files) == clinic.read(references.total_bytes)
         assert sorted(clinic.on_disk()) == ids[-3:]

@@ -4,8 +4,10 @@ import numpy as np
 
 from mriqc_daemon.pipeline.learning import watch
 from mriqc_daemon.records.answers import Choice
+from mriqc_daemon.records.baseline import Rate
 from mriqc_daemon.records.identity import Patient
 from mriqc_daemon.records.series import Origin
+from mriqc_daemon.store import baselines, coverage, protocols
 from tests.support.learning import PATIENTS, days_ago
 
 
@@ -104,3 +106,19 @@ def test_a_baseline_that_will_not_load_is_replaced(clinic):
     assert clinic.judged_by() is None
     clinic.train()
     assert clinic.states() == ["live", "candidate"]
+
+
+def test_a_backfill_hides_nothing_of_what_happened_lately(clinic, monkeypatch):
+    monkeypatch.setattr(coverage, "RECENT_SERIES", 2)
+    monkeypatch.setattr(coverage, "CHARTED_SERIES", 2)
+    monkeypatch.setattr(protocols, "SEARCHED_FOR_TYPICAL", 2)
+    clinic.go_live()
+    good = clinic.scan()
+    clinic.scan(flagged=True, protocol_name="today's name")
+    clinic.scan_many(8, origin=Origin.BACKFILL, flagged=True, acquired_at=days_ago(80))
+    recent = clinic.read(coverage.activity, 1)
+    assert (recent.series_name, recent.flagged) == ("today's name", Rate(1, 2))
+    assert [rate for _, rate in clinic.read(coverage.weekly_flags, 1)] == [Rate(1, 2)]
+    assert clinic.read(protocols.typical_series, 1).id == good
+    exams = clinic.read(baselines.recent_exams, clinic.read(baselines.by_id, 1), 2)
+    assert [flagged for _, flagged in exams] == [True, False]
