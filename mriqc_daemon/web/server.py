@@ -8,7 +8,7 @@ from typing import Any
 
 from cheroot import wsgi
 from cheroot.makefile import MakeFile
-from cheroot.server import HTTPConnection
+from cheroot.server import HeaderReader, HTTPConnection, HTTPRequest
 from flask import Flask
 
 from mriqc_daemon.config.web import Http
@@ -69,7 +69,27 @@ class HttpServer:
         return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
+class _HeaderReader(HeaderReader):
+    """In WSGI, a client's `X_User` would overwrite the proxy's `X-User`.
+
+    cheroot's own DropUnderscoreHeaderReader looks for text in bytes, and so raises.
+    """
+
+    def _allow_header(self, key_name: bytes) -> bool:
+        return b"_" not in key_name
+
+
+class _Request(HTTPRequest):
+    header_reader = _HeaderReader()
+
+
+class _Connection(HTTPConnection):
+    RequestHandlerClass = _Request
+
+
 class _Server(wsgi.Server):
+    ConnectionClass = _Connection
+
     def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
         """A client that hangs up is no news."""
         is_fault = level >= logging.ERROR
@@ -94,7 +114,7 @@ class _LateHandshake:
         return wrapped, {"wsgi.url_scheme": "https"}
 
 
-class _TlsConnection(HTTPConnection):
+class _TlsConnection(_Connection):
     def communicate(self) -> bool:
         try:
             if self.socket.version() is None:

@@ -78,6 +78,14 @@ def test_headers_mean_nothing_unless_declared(site, tmp_path):
         assert proxied.visitor().get("/", headers=headers).status_code == 302
 
 
+def test_a_header_spelt_with_underscores_is_not_the_proxys(tmp_path):
+    with behind_proxy(tmp_path, user_header="X-User") as site, serving(site) as server:
+        names = {"X-User": site.account().name, "X_User": site.account(Role.ADMINISTRATOR).name}
+        with closing(HTTPConnection(server.url.removeprefix("http://"))) as proxy:
+            proxy.request("GET", "/admin/accounts", headers=names)
+            assert proxy.getresponse().status == 403
+
+
 def test_tls_serves_while_another_client_stays_silent(tmp_path, monkeypatch):
     monkeypatch.setattr(http_server, "TIMEOUT_S", 600)
     authority, context = trustme.CA(), ssl.create_default_context()
