@@ -12,12 +12,13 @@ from mriqc_daemon.assessment.screening import is_blank
 from mriqc_daemon.assessment.tally import Tally, tally_scan
 from mriqc_daemon.detectors.artefact import SHIPPED_WEIGHTS, ArtefactDetector, Calibration
 from mriqc_daemon.detectors.runtime import MODELS, choose_device
+from mriqc_daemon.imaging.measurements import measure
 from mriqc_daemon.imaging.preprocess import thumbnail
 from mriqc_daemon.imaging.scan import Scan
 from mriqc_daemon.imaging.volume import Image, Volume
 from mriqc_daemon.records.acquisition import Anatomy
 from mriqc_daemon.records.errors import UserError
-from mriqc_daemon.records.verdict import Finding, Status, Verdict
+from mriqc_daemon.records.verdict import Finding, Measurements, Status, Verdict
 
 SHIPPED_BASELINE = MODELS / "brain"
 
@@ -127,4 +128,12 @@ def _unjudged(scan: Scan, gaps: Sequence[Finding], reason: str) -> Assessment:
     """Missing slices are worth knowing about even where the images cannot be judged."""
     if gaps:
         return Assessment(Verdict(Status.FLAGGED, stacks=scan.stacks, findings=tuple(gaps)))
-    return Assessment(Verdict(Status.NOT_CHECKED, reason, scan.stacks))
+    return Assessment(Verdict(Status.NOT_CHECKED, reason, scan.stacks, unscored=_measure(scan)))
+
+
+def _measure(scan: Scan) -> Measurements:
+    """That takes no baseline either, and a phantom never gets one."""
+    try:
+        return measure(scan.volumes[0].load()) if scan.volumes else Measurements()
+    except UserError:
+        return Measurements()

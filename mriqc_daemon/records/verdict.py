@@ -121,6 +121,8 @@ class Verdict:
     baseline: str | None = None
     """The name and version of the baseline that judged it."""
     model_version: str | None = None
+    unscored: Measurements = Measurements()
+    """Of the first volume, where only a baseline could have scored it."""
 
     @property
     def score(self) -> float | None:
@@ -132,4 +134,4 @@ class Verdict:
 
     @property
     def measurements(self) -> Measurements:
-        return self.volumes[0].measurements if self.volumes else Measurements()
+        return self.volumes[0].measurements if self.volumes else self.unscored

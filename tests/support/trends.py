@@ -40,15 +40,18 @@ class Hospital:
         self.clock = datetime.now() - timedelta(20)
         self._exams = count(1)
 
-    def scan(self, snrs=(50,), fault=None, origin=Origin.LIVE, scanner=SCANNER, **settings):
+    def scan(self, snrs=(50,), fault=None, **options):
         """One exam for each SNR. Returns the IDs of their series."""
+        return self.file([verdict_with(snr, fault) for snr in snrs], **options)
+
+    def file(self, verdicts, origin=Origin.LIVE, scanner=SCANNER, **settings):
         ids = []
         with self.store.write() as db:
-            for snr in snrs:
+            for verdict in verdicts:
                 exam, self.clock = next(self._exams), self.clock + timedelta(hours=1)
                 how = replace(T2, **{"acquired_at": self.clock, **settings})
                 who = scanner, Patient("Doe^Jane", f"P{exam}"), Study(f"1.2.{exam}")
-                ids.append(file_series(db, *who, 1, origin, how, verdict_with(snr, fault)))
+                ids.append(file_series(db, *who, 1, origin, how, verdict))
             close_all(db, datetime.now().timestamp() + 1)
         return ids
 

@@ -18,11 +18,17 @@ SAME_SETTING = 1.1
 def observe(db: Database, series_id: int) -> None:
     drift.forget(db, series_id)
     final, judgement = series.by_id(db, series_id), series.judgement(db, series_id)
-    if not (final and judgement and judgement.verdict.volumes):
+    if not (final and judgement):
         return
     verdict, acquisition = judgement.verdict, judgement.acquisition
-    # Not the worst volume, which would be another echo from one patient to the next.
-    first = min(verdict.volumes, key=lambda volume: (volume.stack, volume.volume))
+    if verdict.volumes:
+        # Not the worst volume, which would be another echo from one patient to the next.
+        first = min(verdict.volumes, key=lambda volume: (volume.stack, volume.volume))
+        stack, measured = verdict.stacks[first.stack], first.measurements
+    elif (measured := verdict.unscored) != Measurements():
+        stack = max(verdict.stacks, key=lambda each: each.slices)
+    else:
+        return
     is_phantom = final.origin is Origin.PHANTOM
     subject = Subject.PHANTOM if is_phantom else Subject.PATIENTS
     observation = drift.Observation(
@@ -30,12 +36,12 @@ def observe(db: Database, series_id: int) -> None:
         track_id=drift.touch_track(db, final.scanner_id, acquisition.coil, subject),
         acquired_at=protocols.taken_at(final, acquisition),
         exam=final.study.uid or final.uid,
-        recipe=_recipe(acquisition, verdict.stacks[first.stack]),
+        recipe=_recipe(acquisition, stack),
         baseline=verdict.baseline or "",
         software=acquisition.software_version,
         # A phantom keeps still: what looks like motion in it is the scanner's doing.
         patient_at_fault=final.finding in NOT_THE_SCANNER and not is_phantom,
-        values=_values(verdict.detectors, first.measurements),
+        values=_values(verdict.detectors, measured),
     )
     drift.add(db, observation)
 

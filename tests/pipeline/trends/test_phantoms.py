@@ -1,10 +1,17 @@
+from dataclasses import replace
+
 import pytest
 
+from mriqc_daemon.assessment.verdict import Assessor
 from mriqc_daemon.config.trends import Phantoms
+from mriqc_daemon.imaging.measurements import measure
 from mriqc_daemon.records.identity import Patient
 from mriqc_daemon.records.series import Origin
+from mriqc_daemon.records.trends import Measure
+from mriqc_daemon.store import drift
 from tests.support.bench import FLAGGED, workerless
 from tests.support.peers import Pacs
+from tests.support.volumes import head, scan_of
 
 
 @pytest.mark.parametrize(
@@ -41,3 +48,14 @@ def test_a_phantom_is_never_reported_until_it_turns_out_to_be_a_patient(tmp_path
         bench.send(instances)
         assert bench.conclude(instances, FLAGGED).origin is Origin.LIVE
         assert bench.deliveries(instances)
+
+
+def test_an_echo_planar_phantom_is_charted_though_it_is_not_checked(hospital):
+    scan = replace(scan_of(head(side=64)), needs_baseline="It is echo-planar.")
+    verdict = Assessor("cpu").assess(scan).verdict
+    assert (verdict.status, verdict.score) == ("not_checked", None)
+    hospital.file([verdict], origin=Origin.PHANTOM)
+    (standing,) = hospital.standings()
+    with hospital.store.read() as db:
+        (reading,) = drift.recent(db, standing.track.id, Measure.SNR, 9)
+    assert reading.value == measure(head(side=64)).snr
