@@ -7,7 +7,7 @@ module that reaches into pynetdicom, and the reason its version range is narrow.
 
 import socket
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BufferedReader
 from itertools import chain
@@ -42,6 +42,8 @@ class Request:
     command: Command
     context_id: int
     transfer_syntax: str
+    data_set: Iterator[bytes]
+    """In pieces as they arrive. All must be taken before the response."""
 
 
 class ProtocolError(Exception):
@@ -84,8 +86,8 @@ class Acceptor:
         self._advance()
         return self._association.rejected_contexts
 
-    def requests(self, write_data: Callable[[bytes], None]) -> Iterator[Request]:
-        """Each request until the release. Its data set has gone to `write_data` in pieces."""
+    def requests(self) -> Iterator[Request]:
+        """Each request until the release."""
         fragments = self._fragments()
         while first := next(fragments, None):
             context = self._association._accepted_cx.get(first[0])
@@ -97,10 +99,8 @@ class Acceptor:
             command = Command.decode(bytes(encoded))
             if context is None or command.field not in (C_STORE_RQ, C_ECHO_RQ):
                 raise ProtocolError("it used a context or service that was not accepted")
-            if command.has_data_set:
-                for piece in _pieces(fragments, is_command=False):
-                    write_data(piece)
-            yield Request(command, first[0], context.transfer_syntax[0])
+            data_set = _pieces(fragments, is_command=False) if command.has_data_set else iter(())
+            yield Request(command, first[0], context.transfer_syntax[0], data_set)
 
     def respond(self, request: Request, status: int, comment: str | None = None) -> None:
         encoded = request.command.response(status, comment)

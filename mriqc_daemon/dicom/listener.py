@@ -5,7 +5,7 @@ import socket
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from pynetdicom import AE
 from pynetdicom.pdu_primitives import A_ASSOCIATE
 
 from mriqc_daemon.config import Config
-from mriqc_daemon.dicom.acceptor import Acceptor, ProtocolError
+from mriqc_daemon.dicom.acceptor import Acceptor, ProtocolError, Request
 from mriqc_daemon.dicom.admission import REJECTIONS, Refusal, supported_contexts, titles_listed_at
 from mriqc_daemon.dicom.commands import C_STORE_RQ
 from mriqc_daemon.dicom.transfer import Transfer
@@ -65,11 +65,18 @@ class Listener(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 512
 
-    def __init__(self, config: Config, receiver: Receiver, spool_folder: Path) -> None:
+    def __init__(
+        self,
+        config: Config,
+        receiver: Receiver,
+        spool_folder: Path,
+        on_cut_off: Callable[[Transfer], None] = lambda _: None,
+    ) -> None:
         self._settings = settings = config.dicom
         self._senders = config.senders
         self._receiver = receiver
         self._spool_folder = spool_folder
+        self._on_cut_off = on_cut_off
         self._tls = settings.tls.context() if settings.tls else None
         self._ae = AE(settings.ae_title)
         self._associations = threading.Semaphore(settings.max_associations)
@@ -175,31 +182,39 @@ class Listener(ThreadingTCPServer):
 
     def _serve(self, acceptor: Acceptor, connection: socket.socket, peer: Peer) -> None:
         stored: Counter[str] = Counter()
-        transfer = Transfer(self._spool_folder)
-
-        def write(data: bytes) -> None:
-            if not transfer.size:
-                self._transfers[connection] = (peer.ae_title, time.time())
-                connection.settimeout(min(MID_OBJECT_TIMEOUT_S, self._settings.idle_seconds))
-            transfer.write(data)
-
-        try:
-            connection.settimeout(self._settings.idle_seconds)
-            for request in acceptor.requests(write):
-                status, comment = SUCCESS, None
+        connection.settimeout(self._settings.idle_seconds)
+        for request in acceptor.requests():
+            with self._received(request, connection, peer) as transfer:
                 if request.command.field == C_STORE_RQ:
-                    transfer.sop_class_uid = request.command.sop_class_uid
-                    transfer.transfer_syntax = request.transfer_syntax
-                    status, comment = self._store(peer, transfer, stored)
-                acceptor.respond(request, status, comment)
-                transfer.close()
-                transfer = Transfer(self._spool_folder)
-                self._transfers.pop(connection, None)
-                connection.settimeout(self._settings.idle_seconds)
-        finally:
-            transfer.close()
-            self._transfers.pop(connection, None)
+                    acceptor.respond(request, *self._store(peer, transfer, stored))
+                else:
+                    acceptor.respond(request, SUCCESS)
         self._receiver.released(stored)
+
+    @contextmanager
+    def _received(
+        self, request: Request, connection: socket.socket, peer: Peer
+    ) -> Iterator[Transfer]:
+        """The request's data set, which counts as in progress until it has been dealt with."""
+        idle_s = self._settings.idle_seconds
+        sop_class_uid, syntax = request.command.sop_class_uid, request.transfer_syntax
+        with closing(Transfer(self._spool_folder, sop_class_uid, syntax)) as transfer:
+            self._transfers[connection] = (peer.ae_title, time.time())
+            try:
+                connection.settimeout(min(MID_OBJECT_TIMEOUT_S, idle_s))
+                self._fill(transfer, request)
+                connection.settimeout(idle_s)
+                yield transfer
+            finally:
+                del self._transfers[connection]
+
+    def _fill(self, transfer: Transfer, request: Request) -> None:
+        try:
+            for piece in request.data_set:
+                transfer.write(piece)
+        except (OSError, ProtocolError, UserError):
+            self._on_cut_off(transfer)
+            raise
 
     def _store(
         self, peer: Peer, transfer: Transfer, stored: Counter[str]

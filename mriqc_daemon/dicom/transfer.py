@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
@@ -14,20 +15,25 @@ from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.identity import Envelope
 
 IN_MEMORY_BYTES = 4 * limits.MIB
+START_BYTES = 1 << 16
+"""Held apart, to tell whose an object is even if the disk cannot take it."""
 
 
 class Transfer:
     """A large object waits in a file with no name, so an abort leaves nothing behind."""
 
-    def __init__(self, spool_folder: Path) -> None:
+    def __init__(self, spool_folder: Path, sop_class_uid: str = "", transfer_syntax: str = ""):
         self._spool = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(spool_folder))  # noqa: SIM115
+        self._start = bytearray()
         self._failure: OSError | None = None
         self.size = 0
-        self.sop_class_uid = ""
-        self.transfer_syntax = ""
+        self.sop_class_uid = sop_class_uid
+        self.transfer_syntax = transfer_syntax
 
     def write(self, data: bytes) -> None:
         """A full disk is kept for later, since the sender can only be told at the end."""
+        if self.size < START_BYTES:
+            self._start += data[:START_BYTES]
         self.size += len(data)
         if self.size > limits.MAX_OBJECT_BYTES:
             raise UserError(f"an object is over {limits.MAX_OBJECT_BYTES // limits.MIB} MiB")
@@ -40,12 +46,16 @@ class Transfer:
 
     def envelope(self) -> Envelope:
         if self._failure:
+            with suppress(UserError):
+                return read_envelope(BytesIO(self._start), self.transfer_syntax)
             raise self._failure
         self._spool.seek(0)
         return read_envelope(self._spool, self.transfer_syntax)
 
     def as_file(self, envelope: Envelope) -> Iterator[bytes]:
         """The bytes as they came, behind file meta information (PS3.10 7.1)."""
+        if self._failure:
+            raise self._failure
         uids = {
             0x02: envelope.sop_class_uid,
             0x03: envelope.sop_instance_uid,

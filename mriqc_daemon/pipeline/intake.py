@@ -20,6 +20,7 @@ from mriqc_daemon.dicom.transfer import Transfer
 from mriqc_daemon.pipeline.disk import Disk
 from mriqc_daemon.pipeline.incidents import Incidents
 from mriqc_daemon.pipeline.meters import OTHER, ImageOutcome, Meters
+from mriqc_daemon.pipeline.missed import Missed
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.identity import Envelope
 from mriqc_daemon.records.series import Origin
@@ -50,6 +51,7 @@ class Intake:
         self._on_due = on_due
         self._phantoms = phantoms
         self.incidents = Incidents()
+        self.missed = Missed(store)
 
     def store(self, peer: Peer, transfer: Transfer) -> str | None:
         scanner, outcome = OTHER, ImageOutcome.UNREADABLE
@@ -61,6 +63,8 @@ class Intake:
             scanner = self._meters.scanner_label(envelope.scanner)
             outcome = self._keep(peer, envelope, transfer)
             if outcome is ImageOutcome.OVER_LIMIT:
+                # One nameless entry stands for them all, so that the index stops growing too.
+                self._miss(replace(envelope, sop_instance_uid=""))
                 raise UserError(f"The series is over {limits.MAX_INSTANCES_PER_SERIES} instances.")
             return envelope.series_instance_uid if outcome is ImageOutcome.STORED else None
         except UserError as error:
@@ -69,9 +73,16 @@ class Intake:
         except (OSError, sqlite3.Error) as error:
             outcome = ImageOutcome.NO_SPACE
             self._disk.note_failure(error)
+            self.lost(transfer)
             raise OSError(errno.ENOSPC, "The node has no room on its disk") from error
         finally:
             self._meters.images.labels(scanner, outcome).inc()
+
+    def lost(self, transfer: Transfer) -> None:
+        """The object was cut off or found no room. Its start may tell which series lacks it."""
+        with suppress(OSError, UserError):
+            if envelope := mr_envelope(transfer):
+                self._miss(envelope)
 
     def released(self, stored: Counter[str]) -> None:
         """No need to wait for a pause, unless this sender opens an association for each image."""
@@ -88,6 +99,11 @@ class Intake:
     def aborted(self, peer: Peer, cause: str) -> None:
         self._meters.aborts.inc()
         self.incidents.note(peer, f"The association was aborted: {cause}.")
+
+    def _miss(self, envelope: Envelope) -> None:
+        self.missed.note(envelope)
+        with suppress(sqlite3.Error):  # it is tried again before any series is closed
+            self.missed.index()
 
     def _keep(self, peer: Peer, envelope: Envelope, transfer: Transfer) -> ImageOutcome:
         with self._store.read() as db:

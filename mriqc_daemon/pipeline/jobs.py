@@ -11,7 +11,7 @@ from mriqc_daemon.records.verdict import Verdict
 @dataclass(frozen=True)
 class Job:
     instances: tuple[tuple[Path, str], ...]
-    """Each file with its SOP class, the newest last."""
+    """Each file with its SOP class, the newest last. One that is not there makes a gap."""
     folder: Path
     """The series' image folder, for whatever else is made from its pixels."""
     whole: bool

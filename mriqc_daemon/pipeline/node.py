@@ -1,5 +1,6 @@
 """The parts that carry a series from the listener to the destinations, wired together."""
 
+import sqlite3
 import time
 from datetime import UTC
 
@@ -39,7 +40,7 @@ class Node:
         self.learner = Learner(config, store)
         self.scorer = Scorer(config, store, meters, self._note_final)
         self.intake = Intake(store, self.disk, meters, self.scorer.loop.wake, config.phantoms)
-        self.listener = Listener(config, self.intake, store.root)
+        self.listener = Listener(config, self.intake, store.root, self.intake.lost)
         self._sweeps = BackgroundScheduler(
             timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
@@ -50,7 +51,7 @@ class Node:
         for loop in self._loops:
             loop.start()
         self.listener.start()
-        self._sweeps.add_job(self._settle, "interval", seconds=SETTLE_INTERVAL_S)
+        self._sweeps.add_job(self.settle, "interval", seconds=SETTLE_INTERVAL_S)
         self._sweeps.add_job(self._purge, "interval", seconds=self._purge_interval_s)
         self._sweeps.add_job(self._purge)
         self._sweeps.add_job(watch.sweep, "interval", [self.store], seconds=watch.INTERVAL_S)
@@ -67,6 +68,14 @@ class Node:
         deadline = time.monotonic() + LAST_REPORTS_S
         for loop in self._loops:
             loop.join(deadline - time.monotonic())
+
+    def settle(self) -> None:
+        """Close the series whose quiet period has passed, knowing which images they lack."""
+        try:
+            self.intake.missed.index()
+            self.scorer.settle(self.listener.transfers_in_progress())
+        except sqlite3.OperationalError as error:
+            self.disk.note_failure(error)  # or it would be logged twice a second
 
     def problems(self) -> list[str]:
         """What keeps the node from receiving and scoring now."""
@@ -93,9 +102,6 @@ class Node:
     def _wake_couriers(self) -> None:
         for courier in self.couriers:
             courier.loop.wake()
-
-    def _settle(self) -> None:
-        self.scorer.settle(self.listener.transfers_in_progress())
 
     def _purge(self) -> None:
         self.learner.purge()

@@ -145,7 +145,7 @@ class Scorer:
 
     def _job(self, db: Database, due: Series) -> Job:
         files = self._store.files
-        instances = series.instances(db, due.id)
+        instances = series.instances(db, due.id, with_missed=True)
         paths = tuple((files.image(due.uid, i.uid), i.sop_class_uid) for i in instances)
         offers = offers_for(db, self._store.root, due, collecting=self._config.learning.enabled)
         return Job(paths, files.image_folder(due.uid), due.quiet, offers)

@@ -1,5 +1,6 @@
 """The index of received objects."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -30,7 +31,7 @@ class Known:
 def look_up(db: Database, envelope: Envelope) -> Known | None:
     row = db.execute(
         f"""SELECT id, instances,
-            EXISTS (SELECT 1 FROM instances WHERE series_id = series.id AND uid = ?),
+            EXISTS (SELECT 1 FROM instances WHERE series_id = series.id AND uid = ? AND revision),
             ({IDENTITY}) = (?, ?, ?, ?, ?, ?), purged, anonymous, origin = 'backfill',
             final AND status != 'failed' AND NOT incomplete AND NOT corrections
         FROM series WHERE uid = ?""",
@@ -94,17 +95,44 @@ def add_instance(
     db: Database, series_id: int, envelope: Envelope, *, is_new: bool, now: float, due_at: float
 ) -> None:
     """Index an object whose file is on disk, and open its series to be judged from `due_at`."""
-    revision, scanner_id = db.execute(
-        """UPDATE series SET instances = instances + ?, revision = revision + 1, last_image_at = ?,
-            due_at = max(?, rest_until), crashes = 0, quiet = 0, final = 0, report_due = 0
-        WHERE id = ? RETURNING revision, scanner_id""",
-        [is_new, now, due_at, series_id],
-    ).fetchone()
+    revision, scanner_id = _reopen(db, series_id, is_new, now, due_at)
     db.execute(
         "INSERT OR REPLACE INTO instances VALUES (?, ?, ?, ?)",
         [series_id, envelope.sop_instance_uid, envelope.sop_class_uid, revision],
     )
     db.execute("UPDATE scanners SET last_image_at = ? WHERE id = ?", [now, scanner_id])
+
+
+def ids_of_receivable(db: Database, series_uids: Collection[str]) -> dict[str, int]:
+    """By UID: those of the series that are known, and that a further image would join."""
+    rows = db.execute(
+        """SELECT uid, series.id FROM json_each(?) JOIN series ON uid = value
+        WHERE NOT purged AND origin != 'backfill'""",
+        [json.dumps(list(series_uids))],
+    )
+    return dict(rows.fetchall())
+
+
+def add_missed(db: Database, series_id: int, envelope: Envelope, now: float) -> None:
+    """Index an object that was not kept, as revision 0, unless a copy of it was."""
+    added = db.execute(
+        """INSERT OR IGNORE INTO instances
+        SELECT id, ?, ?, 0 FROM series WHERE id = ? AND NOT purged""",
+        [envelope.sop_instance_uid, envelope.sop_class_uid, series_id],
+    )
+    if added.rowcount:
+        _reopen(db, series_id, False, now, now)
+
+
+def _reopen(db: Database, series_id: int, grew: bool, now: float, due_at: float) -> tuple[int, int]:
+    """Returns its new revision, and its scanner's ID."""
+    revision, scanner_id = db.execute(
+        """UPDATE series SET instances = instances + ?, revision = revision + 1, last_image_at = ?,
+            due_at = max(?, rest_until), crashes = 0, quiet = 0, final = 0, report_due = 0
+        WHERE id = ? RETURNING revision, scanner_id""",
+        [grew, now, due_at, series_id],
+    ).fetchone()
+    return revision, scanner_id
 
 
 def correct_identity(db: Database, series_id: int, envelope: Envelope) -> None:

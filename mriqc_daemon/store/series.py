@@ -76,11 +76,12 @@ def notes(db: Database, series_id: int) -> tuple[str, ...]:
     return msgspec.json.decode(row[0], type=tuple[str, ...]) if row else ()
 
 
-def instances(db: Database, series_id: int) -> list[Instance]:
+def instances(db: Database, series_id: int, *, with_missed: bool = False) -> list[Instance]:
     """The newest last. None are left once the series is purged."""
     rows = db.execute(
-        "SELECT uid, sop_class_uid FROM instances WHERE series_id = ? ORDER BY revision",
-        [series_id],
+        """SELECT uid, sop_class_uid FROM instances
+        WHERE series_id = ? AND (revision OR ?) ORDER BY revision""",
+        [series_id, with_missed],
     )
     return [Instance(*row) for row in rows]
 
