@@ -14,6 +14,11 @@ TOLERANCE = 0.25
 """A repeat is often made a little quicker."""
 SAME_ACQUISITION_S = 2
 REPEAT_WORDS = re.compile(r"(repeat(ed)?|rpt|rep|redo|retry|again|wdh|wiederholung|bis|herh)\d*")
+STATE_WORDS = re.compile(
+    r"flex\w*|ext|exten\w*|neutral|aber|open\w*|closed?|prone|supine|stress|rest|strain|valsalva"
+    r"|insp\w*|exp|expir\w*|pre|post|early|late|delay\w*|\d+(min|s)|min|l|r|lt|rt|left|right"
+)
+"""A posture, a moment or a side, which only a series' name may tell."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,8 @@ class Attempt:
     acquisition: Acquisition
     plane: Plane
     slices: int
+    is_bad: bool = False
+    """By a person's word, or else by its verdict."""
 
 
 def link(attempts: Sequence[Attempt]) -> dict[int, int]:
@@ -38,8 +45,7 @@ def link(attempts: Sequence[Attempt]) -> dict[int, int]:
         if how.dynamic:
             continue
         chains = tries.setdefault((injected, *_kind(attempt)), [])
-        chain = next((chain for chain in chains if _is_alike(chain[-1], attempt)), None)
-        if chain is None:
+        if (chain := _chain_of(attempt, chains)) is None:
             chains.append([attempt])
         elif not (_is_same_acquisition(chain[-1], attempt) or _is_next_phase(how)):
             chain.append(attempt)
@@ -47,15 +53,18 @@ def link(attempts: Sequence[Attempt]) -> dict[int, int]:
     return links
 
 
+def _chain_of(attempt: Attempt, chains: list[list[Attempt]]) -> list[Attempt] | None:
+    """One of the same name, or else the latest that it may repeat under another."""
+    alike = [chain for chain in chains if _is_alike(chain[-1], attempt)]
+    namesakes = [chain for chain in alike if _name(attempt) in map(_name, chain)]
+    renamed = [chain for chain in reversed(alike) if _is_renamed_try(chain[-1], attempt)]
+    return next(iter(namesakes + renamed), None)
+
+
 def _kind(attempt: Attempt) -> tuple[object, ...]:
     """What a repeat shares exactly."""
     how = attempt.acquisition
-    name = how.protocol_name.casefold()
-    if not how.contrast_given:  # with contrast, a number at the end counts the phases
-        name = re.sub(r"(\(\d\)|[ _#-]\d)$", "", name)
-    words = tuple(word for word in _words(name) if not REPEAT_WORDS.fullmatch(word))
     return (
-        words,
         attempt.plane,
         how.body_part,
         how.laterality,
@@ -85,6 +94,20 @@ def _is_alike(earlier: Attempt, later: Attempt) -> bool:
     return math.dist(a.centre_lps_mm, b.centre_lps_mm) <= MAX_SHIFT_MM + lacking_mm / 2
 
 
+def _is_renamed_try(earlier: Attempt, later: Attempt) -> bool:
+    """An exam may hold two like series by design, so this takes a reason to repeat."""
+    how, changed = later.acquisition, set(_name(earlier)) ^ set(_name(later))
+    has_runs = "EP" in how.sequence  # tasks and b-values differ in nothing that is compared here
+    is_timed = bool(earlier.acquisition.acquired_at and how.acquired_at)
+    return (
+        (_says_repeat(how) or (earlier.is_bad and not has_runs))
+        and is_timed
+        and not _is_same_acquisition(earlier, later)
+        and not any(map(STATE_WORDS.fullmatch, changed))
+        and not (how.contrast_given and any(map(str.isdigit, changed)))
+    )
+
+
 def _is_same_acquisition(earlier: Attempt, later: Attempt) -> bool:
     """A second reconstruction keeps the time of its raw data."""
     is_timed = earlier.acquisition.acquired_at and later.acquisition.acquired_at
@@ -92,7 +115,19 @@ def _is_same_acquisition(earlier: Attempt, later: Attempt) -> bool:
 
 
 def _is_next_phase(how: Acquisition) -> bool:
-    return how.may_be_a_phase and not any(map(REPEAT_WORDS.fullmatch, _words(how.protocol_name)))
+    return how.may_be_a_phase and not _says_repeat(how)
+
+
+def _says_repeat(how: Acquisition) -> bool:
+    return any(map(REPEAT_WORDS.fullmatch, _words(how.protocol_name)))
+
+
+def _name(attempt: Attempt) -> list[str]:
+    """Its words, without those that only mark a repeat."""
+    name = attempt.acquisition.protocol_name
+    if not attempt.acquisition.contrast_given:  # with contrast, a number at the end counts phases
+        name = re.sub(r"(\(\d\)|[ _#-]\d)$", "", name)
+    return [word for word in _words(name) if not REPEAT_WORDS.fullmatch(word)]
 
 
 def _words(name: str) -> list[str]:

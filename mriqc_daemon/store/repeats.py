@@ -14,10 +14,11 @@ MAX_EXAM_SERIES = 200
 
 
 def link(db: Database, series_id: int) -> None:
-    """Call after each verdict: work out the links within that series' exam afresh."""
+    """Call after each verdict and answer: work out the links within that series' exam afresh."""
     rows = db.execute(
         f"""SELECT sister.id, acquisition, json_extract(verdict, '$.stacks[0].plane'),
-            json_extract(verdict, '$.stacks[0].slices')
+            json_extract(verdict, '$.stacks[0].slices'),
+            iif(sister.review IS NULL, sister.status = 'flagged', sister.review = 'agreed')
         FROM series JOIN series AS sister USING (study_uid, patient_id, scanner_id)
             JOIN judgements ON judgements.series_id = sister.id
         WHERE series.id = ? AND series.study_uid != '' AND sister.status IN ('passed', 'flagged')
@@ -25,8 +26,8 @@ def link(db: Database, series_id: int) -> None:
         [series_id],
     ).fetchall()
     attempts = [
-        repeats.Attempt(key, msgspec.json.decode(how, type=Acquisition), Plane(plane), slices)
-        for key, how, plane, slices in reversed(rows)
+        repeats.Attempt(key, msgspec.json.decode(how, type=Acquisition), Plane(plane), slices, bad)
+        for key, how, plane, slices, bad in reversed(rows)
         if plane
     ]
     db.execute("DELETE FROM repeats WHERE series_id = :id OR first_id = :id", {"id": series_id})

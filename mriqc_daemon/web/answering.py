@@ -10,7 +10,7 @@ from mriqc_daemon.pipeline.node import Node
 from mriqc_daemon.records.answers import MAX_NOTE_LENGTH, Answer, Choice
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.verdict import Status
-from mriqc_daemon.store import answers, worklist
+from mriqc_daemon.store import answers, repeats, worklist
 from mriqc_daemon.store.worklist import Item
 from mriqc_daemon.web.context import account, audit, node
 
@@ -51,6 +51,7 @@ def give_answer(
         item = live_item(db, series_id)
         _check(item, choice, seen)
         answers.record(db, answer)
+        repeats.link(db, series_id)
         detail = (choice.label if choice else "Withdrawn") + ", for the whole exam" * whole_exam
         audit("Answered", detail, series_id=series_id, db=db)
     node().reporter.loop.wake()

@@ -87,3 +87,34 @@ def test_every_try_is_linked_to_the_first_at_its_station_in_any_order_of_arrival
     upper = {"centre_lps_mm": (0, 0, 250)}
     exam = [attempt(9), attempt(3, **upper), attempt(1), attempt(7, **upper), attempt(5)]
     assert link(exam) == {5: 1, 9: 1, 7: 3}
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_linked"),
+    [
+        ({"protocol_name": "t1_blade_tra"}, True),
+        ({"protocol_name": "t1_tse_tra_flexion"}, False),
+        ({"protocol_name": "t1_tse_tra 10min"}, False),
+        ({"protocol_name": "filtered", "acquired_at": START + timedelta(minutes=1)}, False),
+        ({"protocol_name": "filtered", "acquired_at": None}, False),
+        ({"protocol_name": "t1_blade_tra", "centre_lps_mm": (0, 0, 35)}, False),
+    ],
+)
+def test_a_bad_series_may_be_repeated_under_another_name(changes, is_linked):
+    assert link([replace(attempt(1), is_bad=True), attempt(5, **changes)]) == (
+        {5: 1} if is_linked else {}
+    )
+
+
+def test_another_name_is_linked_to_a_good_series_only_if_it_says_repeat():
+    assert link([attempt(1), attempt(5, protocol_name="t1_blade_tra")]) == {}
+    assert link([attempt(1), attempt(5, protocol_name="AX T1 REPEAT")]) == {5: 1}
+
+
+@pytest.mark.parametrize(
+    ("names", "how"),
+    [(("post_1", "post_2"), {"contrast_given": True}), (("motor", "words"), {"sequence": "GR EP"})],
+)
+def test_a_bad_phase_or_task_is_not_repeated_by_the_next(names, how):
+    first, second = (attempt(n, protocol_name=name, **how) for n, name in enumerate(names))
+    assert link([replace(first, is_bad=True), second]) == {}

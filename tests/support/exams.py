@@ -57,7 +57,7 @@ MOTION = scored(FindingKind.MOTION)
 
 
 class Exam:
-    """Each series added is of another protocol, unless it is given the same description."""
+    """Series can repeat each other only if their descriptions start with the same word."""
 
     def __init__(self, store, name="Test^Patient", id="P100", scanner="MR1", age_s=0, **study):
         self.store = store
@@ -99,6 +99,7 @@ class Exam:
             write_preview(folder, volume, faults, numbers)
         usual = Acquisition(
             protocol_name=judged.description,
+            reconstruction=judged.description.split()[0],
             centre_lps_mm=(0, 0, 0),
             acquired_at=datetime.fromtimestamp(int(now) - 600 + 5 * int(judged.number)),
         )

@@ -104,6 +104,13 @@ def test_a_repeat_is_shown_beside_the_first_with_which_is_better(site, exam):
     assert "Repeat of 1" in site.client().get("/").text
 
 
+def test_an_answer_decides_whether_a_series_of_another_name_is_a_repeat(site, exam):
+    first, _ = exam.add(PASSED, "t2 tse"), exam.add(PASSED, "t2 blade")
+    assert "Repeat, series 2" not in page(site, first)
+    site.answer(first, "repeated")
+    assert "Repeat, series 2" in page(site, first)
+
+
 def test_an_answer_can_be_corrected_and_withdrawn_and_keeps_its_history(site, exam):
     key = exam.add(MOTION)
     assert (
