@@ -18,10 +18,14 @@ MR_TRANSFER_SYNTAXES = (
     uid.JPEGLossless,
     uid.RLELossless,
     uid.JPEG2000Lossless,
+    uid.HTJ2KLossless,
+    uid.HTJ2KLosslessRPCL,
     uid.DeflatedExplicitVRLittleEndian,
     uid.ExplicitVRBigEndian,
     uid.JPEG2000,
+    uid.HTJ2K,
     uid.JPEGLSNearLossless,
+    uid.JPEGExtended12Bit,
     uid.JPEGBaseline8Bit,
 )
 """Most wanted first, so lossy ones only when nothing else is offered."""

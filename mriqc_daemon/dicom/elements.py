@@ -22,7 +22,9 @@ UIH_TILE_SEQUENCE = 0x00651051
 
 _MAX_ELEMENTS_PER_ITEM = 10_000
 _MAX_KEPT_VALUE_BYTES = MIB
-_TRANSFER_SYNTAX, _PIXEL_DATA = 0x00020010, 0x7FE00010
+_TRANSFER_SYNTAX, _POSITION, _PIXEL_DATA = 0x00020010, 0x00200032, 0x7FE00010
+_PHILIPS_FRAME = 0x2005140F
+"""Its position is taken where there is no other. The rest would contradict the standard values."""
 _ITEM, _ITEM_END = 0xFFFEE000, 0xFFFEE00D
 _SHORT_VRS = frozenset(vr.encode() for vr in EXPLICIT_VR_LENGTH_16)
 _LONG_VRS = frozenset(vr.encode() for vr in EXPLICIT_VR_LENGTH_32)
@@ -64,7 +66,7 @@ _MERGED = _tags(
     0x002110FE,  # Siemens XA keeps the protocol here,
     0x002111FE,  # and the full image type here
 )
-_ENTERED = _LISTED | _MERGED
+_ENTERED = _LISTED | _MERGED | {_PHILIPS_FRAME}
 
 Content = mmap.mmap
 
@@ -208,6 +210,8 @@ class _Reader:
         items: list[Item] = []
         if tag in _LISTED:
             into.sequences[tag] = items
+        lends_position = tag == _PHILIPS_FRAME and _POSITION not in into.values
+        is_wanted = lends_position or tag in _LISTED or tag in _MERGED
         for index in range(MAX_FRAMES_PER_OBJECT + 1):
             if at >= end:
                 return end
@@ -215,11 +219,13 @@ class _Reader:
             at += 8
             if group << 16 | element != _ITEM:
                 return at if length == UNDEFINED_LENGTH else end
-            if tag in _ENTERED or item_length == UNDEFINED_LENGTH:
+            if is_wanted or item_length == UNDEFINED_LENGTH:
                 item = into if index == 0 and tag in _MERGED else Item()
                 at = self.read_item(at, at + item_length, explicit, item)
                 if tag in _LISTED:
                     items.append(item)
+                elif lends_position and _POSITION in item.values:
+                    into.values[_POSITION] = item.values[_POSITION]
             else:
                 at += item_length
         raise UserError(f"An image has more than {MAX_FRAMES_PER_OBJECT:,} frames.")

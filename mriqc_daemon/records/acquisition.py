@@ -43,7 +43,6 @@ class Acquisition:
     """Acquired (rows, columns), before any zero-filling."""
     field_of_view_mm: tuple[float, float] | None = None
     slice_thickness_mm: float | None = None
-    field_strength_t: float | None = None
     coil: str = ""
     software_version: str = ""
     frame_of_reference_uid: str = ""

@@ -112,9 +112,10 @@ def mosaic(instances, **attributes):
     return tiled
 
 
-def compressed(path, program):
-    """The file, compressed in place by that DCMTK program."""
-    subprocess.run([tool(program), path, path.with_name("compressed")], check=True)
+def compressed(path, command):
+    """The file, compressed in place by that DCMTK program with any options."""
+    program, *options = command.split()
+    subprocess.run([tool(program), *options, path, path.with_name("compressed")], check=True)
     return path.with_name("compressed").replace(path)
 
 

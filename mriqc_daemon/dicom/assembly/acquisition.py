@@ -52,7 +52,6 @@ def read_acquisition(header: Header, stack: FrameStack, volume: Slices) -> Acqui
         matrix=_matrix(header),
         field_of_view_mm=(round(height, 1), round(width, 1)),
         slice_thickness_mm=_positive(header, "SliceThickness"),
-        field_strength_t=_field_strength(header),
         coil=header.text("ReceiveCoilName") or header.text(vendors.SIEMENS_COIL),
         software_version=header.text("SoftwareVersions").replace("\\", " "),
         frame_of_reference_uid=header.code("FrameOfReferenceUID"),
@@ -152,11 +151,6 @@ def _matrix(header: Header) -> tuple[int, int] | None:
         if header.code("InPlanePhaseEncodingDirection").startswith("COL"):
             rows, cols = cols, rows
     return (rows, cols) if rows and cols else None
-
-
-def _field_strength(header: Header) -> float | None:
-    strength = _positive(header, "MagneticFieldStrength")
-    return strength / 10_000 if strength and strength > 100 else strength  # old GE gives gauss
 
 
 def _acquired_at(header: Header) -> datetime | None:

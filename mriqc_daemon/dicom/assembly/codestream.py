@@ -10,7 +10,7 @@ END_OF_IMAGE = b"\xff\xd9"
 
 _START_OF_IMAGE, _START_OF_JPEG_2000 = b"\xff\xd8", b"\xff\x4f\xff\x51"
 _START_OF_SCAN = 0xFFDA
-_STARTS_OF_FRAME = {0xFFC0, 0xFFC3, 0xFFF7}  # baseline, lossless, JPEG-LS
+_STARTS_OF_FRAME = {0xFFC0, 0xFFC1, 0xFFC3, 0xFFF7}  # baseline, extended, lossless, JPEG-LS
 _TABLES = {0xFFC4, 0xFFDB, 0xFFDD, 0xFFF8}  # Huffman, quantisation, restarts, JPEG-LS presets
 _REMARKS = {*range(0xFFE0, 0xFFF0), 0xFFFE}
 _MAX_PADDING_BYTES = 16

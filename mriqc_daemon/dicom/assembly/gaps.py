@@ -2,7 +2,8 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean, median_low
 
@@ -19,11 +20,11 @@ _WHOLE_STEPS_WITHIN = 0.06
 def find_gaps(
     stacks: Sequence[FrameStack], instances: Collection[Instance], header: Header
 ) -> list[Finding]:
-    """One finding for each volume that lacks slices, naming the slices on either side."""
+    """One finding for each volume that lacks slices, naming those beside, or follows a lost one."""
     found = sum(len(stack.depths) for stack in stacks)
     planned = planned_slices(header, found)
     # One slice on its own was picked out by someone, rather than left over from a transfer.
-    is_short = planned is not None and 1 < found < planned
+    is_short = found > 1 and (found < planned if planned else _lacks_its_start(stacks))
     # A reference slice may be no part of the plan, and would then make up for a lost one.
     is_as_planned = planned == found and all(len(stack.depths) > 1 for stack in stacks)
     numbers = {instance.number for instance in instances}
@@ -48,13 +49,48 @@ def find_gaps(
     if is_short and not findings:
         volume = stacks[0].volumes[0]
         findings.append(incomplete(0, 0, volume, _open_ends(volume)))
-    return findings
+    return findings or [
+        incomplete(stack_index, volume_index, stack.volumes[volume_index], ())
+        for stack_index, stack in enumerate(stacks)
+        for volume_index in _after_lost_volumes(stack, numbers)
+    ]
 
 
 def incomplete(stack: int, volume: int, frames: Slices, edges: Collection[int]) -> Finding:
     slices = tuple(sorted(edges))
     images = tuple(frames[index].reference(index) for index in slices)
     return Finding(FindingKind.INCOMPLETE, stack, volume, slices, images)
+
+
+def _lacks_its_start(stacks: Sequence[FrameStack]) -> bool:
+    """In-Stack Position Numbers start from 1 (PS3.3 C.7.6.16.2.2.4). Only whole files get lost."""
+    return all(
+        (frame.in_stack_position or 0) > 1
+        and frame.instance.pixels.frames == 1
+        and "ORIGINAL" in frame.image_type
+        for stack in stacks
+        for frame in stack.levels
+    )
+
+
+def _after_lost_volumes(stack: FrameStack, numbers: Collection[int | None]) -> Iterator[int]:
+    """The volumes before which the numbering skips whole ones.
+
+    Those missing from the end are no fault: people stop dynamic series early.
+    """
+    starts: dict[object, dict[int, int]] = defaultdict(dict)
+    for index, volume in enumerate(stack.volumes):
+        if (first := volume[0]).role <= Role.PHASE:
+            start = min(frame.instance.number or 0 for frame in volume)
+            starts[first.image_type, first.stack_id, first.timing.echo_time][start] = index
+    for run in starts.values():
+        neighbours = list(pairwise(sorted(run)))
+        stride = median_low([after - before for before, after in neighbours] or [1])
+        for before, after in neighbours:
+            steps, remainder = divmod(after - before, stride)
+            # A longer leap is another block of numbers.
+            if not remainder and 1 < steps <= len(run) and before + stride not in numbers:
+                yield run[after]
 
 
 def _levels_by_stack_id(stack: FrameStack) -> dict[str, set[int]]:

@@ -34,6 +34,13 @@ _PLUGINS = {
     uid.JPEGLossless: "gdcm",
     uid.JPEGLosslessSV1: "gdcm",
 }
+# Pillow and GDCM decode these too, but pydicom hands them over only under a kindred syntax.
+_VARIANTS = {
+    uid.HTJ2KLossless: uid.JPEG2000,
+    uid.HTJ2KLosslessRPCL: uid.JPEG2000,
+    uid.HTJ2K: uid.JPEG2000,
+    uid.JPEGExtended12Bit: uid.JPEGLossless,
+}
 _END_OF_FRAGMENTS = b"\xfe\xff\xdd\xe0"
 
 
@@ -42,7 +49,7 @@ class PixelData:
     path: Path
     offset: int
     codec: uid.UID | None
-    """The transfer syntax, if it is a compressed one."""
+    """The transfer syntax to decode it as, if it is compressed."""
     rows: int
     cols: int
     frames: int
@@ -51,6 +58,8 @@ class PixelData:
     dtype: np.dtype[np.integer[Any]]
     bits_stored: int
     colour: bool
+    inverted: bool
+    """The lowest value is the brightest."""
 
     def decode(self, wanted: Collection[int]) -> Iterator[tuple[int, Stored]]:
         """The stored values of each wanted frame (from 0), leaving out those that are corrupt."""
@@ -108,21 +117,33 @@ def locate_pixels(path: Path, skimmed: Skim, header: Header) -> PixelData:
         raise UserError(f"An image has more than {MAX_FRAMES_PER_OBJECT:,} frames.")
     check_decoded_size(rows * cols)
     samples = header.integer("SamplesPerPixel") or 1
-    colour = samples > 1 or header.code("PhotometricInterpretation") == "PALETTE COLOR"
-    codec = skimmed.transfer_syntax if skimmed.pixel_length == UNDEFINED_LENGTH else None
+    photometric = header.code("PhotometricInterpretation")
+    colour = samples > 1 or photometric == "PALETTE COLOR"
+    syntax = skimmed.transfer_syntax
+    codec = _VARIANTS.get(syntax, syntax) if skimmed.pixel_length == UNDEFINED_LENGTH else None
     if colour:
         intact = frames  # never decoded
     elif codec is None:
         intact = _intact_native(skimmed, rows * cols * bits // 8, frames)
-    else:
+    elif codec in _PLUGINS:
         intact = _intact_encoded(skimmed, frames)
+    else:
+        raise UserError("An image is compressed in a transfer syntax that cannot be decoded.")
     if not intact:
         raise UserError("An image's pixel data is cut short or corrupt.")
     kind = "i" if header.integer("PixelRepresentation") else "u"
-    dtype = np.dtype(f"{header.byte_order}{kind}{bits // 8}")
-    bits_stored = min(header.integer("BitsStored") or bits, bits)
     return PixelData(
-        path, skimmed.pixel_offset, codec, rows, cols, frames, intact, dtype, bits_stored, colour
+        path=path,
+        offset=skimmed.pixel_offset,
+        codec=codec,
+        rows=rows,
+        cols=cols,
+        frames=frames,
+        intact_frames=intact,
+        dtype=np.dtype(f"{header.byte_order}{kind}{bits // 8}"),
+        bits_stored=min(header.integer("BitsStored") or bits, bits),
+        colour=colour,
+        inverted=photometric == "MONOCHROME1",
     )
 
 
@@ -141,8 +162,6 @@ def _intact_native(skimmed: Skim, frame_bytes: int, frames: int) -> int:
 
 
 def _intact_encoded(skimmed: Skim, frames: int) -> int:
-    if skimmed.transfer_syntax not in _PLUGINS:
-        raise UserError("An image is compressed in a transfer syntax that cannot be decoded.")
     count, last = 0, b""
     for frame in islice(_encoded_frames(skimmed.content, skimmed.pixel_offset, frames), frames):
         count, last = count + 1, frame

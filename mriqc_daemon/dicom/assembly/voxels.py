@@ -26,6 +26,8 @@ def load_volume(frames: Slices) -> Volume:
     readable = np.setdiff1d(np.arange(len(frames)), list(unread.values()))
     if not readable.size:
         raise UserError("The pixel data is corrupt and could not be decoded.")
+    if inverted := [index for index in readable if frames[index].instance.pixels.inverted]:
+        voxels[inverted] = voxels[inverted].max() - voxels[inverted]  # so that air is near zero
     for index in unread.values():
         voxels[index] = voxels[readable[np.abs(readable - index).argmin()]]
     return Volume(voxels, affine_of(frames), unreadable=tuple(unread.values()))

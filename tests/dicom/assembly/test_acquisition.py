@@ -20,7 +20,6 @@ def test_the_figures_of_a_classic_series(tmp_path):
         ScanOptions="FS",
         Laterality="L",
         InversionTime=0,
-        MagneticFieldStrength=15000,
     )
     assert (found.repetition_time_ms, found.echo_time_ms, found.inversion_time_ms) == (
         4000,
@@ -28,7 +27,7 @@ def test_the_figures_of_a_classic_series(tmp_path):
         None,
     )
     assert (found.field_of_view_mm, found.centre_lps_mm) == ((32, 80), (29, -4.5, 34))
-    assert (found.fat_suppressed, found.laterality, found.field_strength_t) == (True, "L", 1.5)
+    assert (found.fat_suppressed, found.laterality) == (True, "L")
     zone = timezone(timedelta(hours=1))
     assert found.acquired_at == datetime(2026, 3, 4, 10, 11, 12, 500_000, zone)
 

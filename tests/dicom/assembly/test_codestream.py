@@ -7,7 +7,7 @@ from mriqc_daemon.records.errors import UserError
 from tests.support.vendors import classic, compressed, saved
 
 
-@pytest.mark.parametrize("codec", ["dcmcjpeg", "dcmcjpls"])
+@pytest.mark.parametrize("codec", ["dcmcjpeg", "dcmcjpeg +ee", "dcmcjpls"])
 def test_no_corrupt_marker_takes_the_process_down(tmp_path, codec):
     path = compressed(*saved(classic(1), tmp_path), codec)
     content = path.read_bytes()

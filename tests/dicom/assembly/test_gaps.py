@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mriqc_daemon.dicom.assembly import read_series
-from tests.support.vendors import AXIAL, classic, enhanced, saved, shifted, turned, voxels
+from tests.support.vendors import AXIAL, classic, enhanced, mosaic, saved, shifted, turned, voxels
 
 
 @pytest.fixture(scope="module", params=["in order", "interleaved", "unnumbered"])
@@ -116,3 +116,28 @@ def test_a_reference_slice_does_not_make_up_for_a_lost_one(tmp_path):
         instance.private_block(0x2001, "Philips Imaging DD 001", create=True).add_new(0x18, "SL", 8)
     del instances[3]
     assert [gap.slices for gap in read_series(saved(instances, tmp_path)).gaps] == [(2, 3)]
+
+
+@pytest.mark.parametrize(("kept", "is_whole"), [(slice(2, 8), False), (slice(0, 8), True)])
+def test_in_stack_positions_show_a_lost_start(tmp_path, kept, is_whole):
+    instances = classic()
+    for instance in instances:
+        instance.InStackPositionNumber = instance.InstanceNumber
+    assert (read_series(saved(instances[kept], tmp_path)).gaps == ()) == is_whole
+
+
+@pytest.mark.parametrize("layout", ["by time", "by slice", "mosaic", "enhanced"])
+@pytest.mark.parametrize(("lost", "after"), [({2}, [2]), ({1, 2}, [1]), ({4, 5}, []), ((), [])])
+def test_a_time_point_lost_from_the_middle(tmp_path, layout, lost, after):
+    pack = {"mosaic": mosaic, "enhanced": enhanced}.get(layout)
+    times = [[pack(classic(4, seed))] if pack else classic(4, seed) for seed in range(6)]
+    rows = zip(*times, strict=True) if layout == "by slice" else times
+    for number, instance in enumerate((each for row in rows for each in row), 1):
+        instance.InstanceNumber = number
+    kept = [each for time, row in enumerate(times) if time not in lost for each in row]
+    assert [gap.volume for gap in read_series(saved(kept, tmp_path)).gaps] == after
+
+
+def test_volumes_numbered_in_blocks_have_lost_none(tmp_path):
+    volumes = [enhanced(classic(4), InstanceNumber=number) for number in (1, 2, 3, 1001, 1002)]
+    assert read_series(saved(volumes, tmp_path)).gaps == ()

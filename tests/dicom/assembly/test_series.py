@@ -24,6 +24,7 @@ from tests.support.vendors import (
     AXIAL,
     classic,
     compressed,
+    dataset,
     enhanced,
     mosaic,
     rewritten,
@@ -118,6 +119,46 @@ def test_compressed_frames(tmp_path, codec):
     (path,) = saved([enhanced(classic())], tmp_path)
     loaded = read_series([compressed(path, codec)]).volumes[0].load()
     np.testing.assert_array_equal(loaded.voxels, voxels())
+
+
+def test_lossy_jpeg_of_12_bits(tmp_path):
+    (path,) = saved(classic(1, BitsStored=12, HighBit=11), tmp_path)
+    loaded = read_series([compressed(path, "dcmcjpeg +ee +q 100")]).volumes[0].load()
+    np.testing.assert_allclose(loaded.voxels, voxels(1), atol=4)
+
+
+def test_high_throughput_jpeg_2000(tmp_path):
+    ramp_from_openjph = bytes.fromhex(
+        "ff4fff5100294000000000080000000800000000000000000000000800000008000000000000000000010b01"
+        "01ff500008000200000005ff52000c00020001000104044001ff5c00072068686868ff90000a000000000049"
+        "0001ff93c002dfff7f0f0f7ffc873f1dd1c8fec3ed0ff082379cc21e2efd0050512100d73800c002a2001560"
+        "b66ddbaa70827500befbf6edfbc04201ecb600ffd9"
+    )
+    layout = {"Rows": 8, "Columns": 8, "BitsStored": 12, "HighBit": 11}
+    (instance,) = classic(1, PixelData=encapsulate([ramp_from_openjph]), **layout)
+    instance.file_meta.TransferSyntaxUID = uid.HTJ2KLossless
+    loaded = read_series(saved([instance], tmp_path)).volumes[0].load()
+    np.testing.assert_array_equal(loaded.voxels.ravel(), 60 * np.arange(64))
+
+
+def test_monochrome1_is_turned_so_that_air_is_dark(tmp_path):
+    instances = classic(PhotometricInterpretation="MONOCHROME1")
+    for instance in instances:
+        instance.PixelData = (4095 - instance.pixel_array).astype("<u2").tobytes()
+    loaded = read_series(saved(instances, tmp_path)).volumes[0].load()
+    np.testing.assert_array_equal(loaded.voxels, voxels() - voxels().min())
+
+
+@pytest.mark.parametrize("has_standard_position", [False, True])
+def test_philips_private_position_stands_in_for_a_missing_one(tmp_path, has_standard_position):
+    instances = classic()
+    for instance in instances:
+        position = [0, 0, 0] if has_standard_position else instance.pop(0x00200032).value
+        private = dataset(ImagePositionPatient=position, RescaleSlope=7)
+        instance.add_new(0x2005140F, "SQ", [private])
+    loaded = read_series(saved(instances, tmp_path)).volumes[0].load()
+    np.testing.assert_array_equal(loaded.voxels, voxels())
+    np.testing.assert_allclose(loaded.affine, AXIAL)
 
 
 def test_a_concatenation_is_one_volume_and_needs_all_its_parts(tmp_path):
