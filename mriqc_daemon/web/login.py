@@ -15,6 +15,7 @@ from mriqc_daemon.store.passes import Kind, Pass
 from mriqc_daemon.web import passwords
 from mriqc_daemon.web.access import log_in, log_out, needs, public
 from mriqc_daemon.web.context import account, audit, node
+from mriqc_daemon.web.gateway import SIGNED_ON
 from mriqc_daemon.web.links import LINK_HOURS
 
 pages = Blueprint("login", __name__)
@@ -64,9 +65,9 @@ def welcome(secret: str) -> ResponseReturnValue:
             return redirect(url_for("worklist.page"))
         except UserError as error:
             problem = str(error)
-    return render_template(
-        "welcome.html", invited=invited, problem=problem
-    ), 400 if problem else 200
+    name = invited.name if invited else request.environ.get(SIGNED_ON)
+    page = render_template("welcome.html", invited=invited, fixed_name=name, problem=problem)
+    return page, 400 if problem else 200
 
 
 @pages.get("/enter/<secret>")
@@ -137,8 +138,17 @@ def _invited(db: Database, link: Pass) -> Account | None:
 def _accept(secret: str, hashed: str) -> Account:
     with node().store.write() as db:
         link = _link(db, Kind.PASSWORD_LINK, secret)
-        name = request.form.get("name", "").strip()
-        invited = _invited(db, link) or accounts.add(db, name, Role.ADMINISTRATOR)
+        invited = _invited(db, link) or _first_administrator(db)
         passes.revoke(db, link.id)
         accounts.set_password_hash(db, invited.id, hashed)
     return invited
+
+
+def _first_administrator(db: Database) -> Account:
+    """Someone whom the proxy signs on can use no other account."""
+    signed_on = request.environ.get(SIGNED_ON, "")
+    if known := accounts.by_name(db, signed_on):
+        promoted = Account(known.id, known.name, Role.ADMINISTRATOR, disabled=False)
+        accounts.change(db, promoted)
+        return promoted
+    return accounts.add(db, signed_on or request.form.get("name", "").strip(), Role.ADMINISTRATOR)

@@ -12,6 +12,7 @@ from mriqc_daemon.config import load_config
 from mriqc_daemon.monitoring import monitoring_pages
 from mriqc_daemon.records.accounts import Role
 from mriqc_daemon.records.errors import UserError
+from mriqc_daemon.web import links
 from mriqc_daemon.web import server as http_server
 from tests.support.web import field, open_site, serving
 
@@ -66,6 +67,21 @@ def test_the_proxy_can_bring_new_people_and_says_where_they_are(tmp_path):
         assert client.open(f"{URL}/awake", method="POST", headers=headers).status_code == 204
         assert client.get("/admin/accounts", headers=headers).status_code == 403
         assert {(e.account, e.address) for e in site.audit()} == {("new", "192.0.2.2")}
+
+
+@pytest.mark.parametrize("has_visited", [False, True])
+def test_the_set_up_link_makes_whoever_is_signed_on_the_administrator(tmp_path, has_visited):
+    with behind_proxy(tmp_path, user_header="X-User", default_role="radiographer") as site:
+        link, client = URL + links.setup_path(site.store), site.visitor()
+        headers = {"X-User": "ana", "Referer": URL}
+        if has_visited:
+            client.get(f"{URL}/", headers=headers)
+        page = client.get(link, headers=headers).text
+        assert field(page, "name") == "ana"
+        form = dict.fromkeys(("password", "again"), "three plain words")
+        form |= {"name": "chief", "csrf_token": field(page, "csrf_token")}
+        client.open(link, method="POST", data=form, headers=headers)
+        assert client.get(f"{URL}/admin/accounts", headers=headers).status_code == 200
 
 
 def test_headers_mean_nothing_unless_declared(site, tmp_path):
