@@ -1,6 +1,6 @@
-"""One volume of a series, ready to be looked at, so that only the worker ever decodes pixels.
+"""A series' volumes, ready to be looked at, so that only the worker ever decodes pixels.
 
-The file is a line of JSON, then the slices, then the fault map, a byte for each value. A byte
+Each file is a line of JSON, then the slices, then the fault map, a byte for each value. A byte
 holds the square root of the signal, which keeps the faint ghosts and noise in the background.
 """
 
@@ -22,10 +22,11 @@ from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.verdict import FindingKind, Verdict
 
 FILE_NAME = "preview"
+"""That of the worst volume. The others' names go on with their source."""
 MAX_SIDE = 640
 MAX_VOXELS = 16 << 20
-MAX_UNJUDGED_VOXELS = 4 << 20
-"""A larger volume that nothing judged is not worth decoding for its picture alone."""
+MAX_DECODED_VOXELS = 4 << 20
+"""A larger volume is not worth decoding for its picture alone."""
 SAMPLED_VOXELS = 20_000
 WHITE_PERCENTILE = 99.7
 HEADROOM = 1.6
@@ -35,6 +36,8 @@ FAULT_LEVEL = 128
 FAULT_COLOUR = (255, 190, 77)
 
 Bytes = NDArray[np.uint8]
+Source = tuple[int, int]
+"""A stack and one of its volumes."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,7 @@ class Layout:
     """The share of the stored range that is best shown as white."""
     numbers: tuple[int, ...]
     """The scanner's own, one for each slice."""
-    source: tuple[int, int]
-    """The stack and the volume."""
+    source: Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,8 @@ class Preview:
 
     def scores(self, verdict: Verdict) -> tuple[float, ...]:
         """One for each slice. Empty if none were scored, or the verdict is on fewer images."""
-        scores = verdict.volumes[0].slice_scores if verdict.volumes else ()
+        scored = (v for v in verdict.volumes if (v.stack, v.volume) == self.layout.source)
+        scores = next((volume.slice_scores for volume in scored), ())
         return scores if len(scores) == len(self.slices) else ()
 
     def picture(self, index: int, side: int, *, outlined: bool = False) -> Pillow.Image:
@@ -100,17 +103,21 @@ class Preview:
 def keep_preview(
     folder: Path, scan: Scan, verdict: Verdict, worst: Volume | None, fault_map: Image | None
 ) -> None:
-    """Of the worst volume, or of the first where none was scored. It never costs a verdict."""
+    """Of each scored volume, or of the first where none was scored. It never costs a verdict."""
     with suppress(UserError, OSError):
-        (folder / FILE_NAME).unlink(missing_ok=True)
-        if shown := _shown(scan, verdict):
+        for earlier in folder.glob(f"{FILE_NAME}*"):
+            earlier.unlink()
+        for place, shown in enumerate(_shown(scan, verdict)):
             numbers = [image.number for image in shown.images]
             source = (shown.stack, shown.index)
-            faults = None if fault_map is None else _behind_findings(fault_map, verdict, source)
-            write_preview(folder, worst or shown.load(), faults, numbers, source)
+            if place:
+                write_preview(folder, shown.load(), None, numbers, source, _name(source))
+            else:
+                faults = None if fault_map is None else _behind_findings(fault_map, verdict, source)
+                write_preview(folder, worst or shown.load(), faults, numbers, source)
 
 
-def _behind_findings(fault_map: Image, verdict: Verdict, source: tuple[int, int]) -> Image | None:
+def _behind_findings(fault_map: Image, verdict: Verdict, source: Source) -> Image | None:
     """The map of just the slices that a finding names, each scaled to its own peak."""
     named = [
         index
@@ -126,15 +133,21 @@ def _behind_findings(fault_map: Image, verdict: Verdict, source: tuple[int, int]
     return faults
 
 
-def _shown(scan: Scan, verdict: Verdict) -> ScanVolume | None:
-    if verdict.volumes:
-        worst = verdict.volumes[0]
-        return next(v for v in scan.volumes if (v.stack, v.index) == (worst.stack, worst.volume))
-    for volume in scan.volumes:
+def _shown(scan: Scan, verdict: Verdict) -> list[ScanVolume]:
+    """The worst first."""
+
+    def is_small(volume: ScanVolume) -> bool:
         stack = scan.stacks[volume.stack]
-        if stack.slices * stack.rows * stack.cols <= MAX_UNJUDGED_VOXELS:
-            return volume
-    return None
+        return stack.slices * stack.rows * stack.cols <= MAX_DECODED_VOXELS
+
+    by_source = {(volume.stack, volume.index): volume for volume in scan.volumes}
+    if scored := [by_source[each.stack, each.volume] for each in verdict.volumes]:
+        return [scored[0], *filter(is_small, scored[1:])]
+    return list(filter(is_small, scan.volumes))[:1]
+
+
+def _name(source: Source) -> str:
+    return f"{FILE_NAME}-{source[0]}-{source[1]}"
 
 
 def write_preview(
@@ -142,7 +155,8 @@ def write_preview(
     volume: Volume,
     fault_map: Image | None = None,
     numbers: Sequence[int] = (),
-    source: tuple[int, int] = (0, 0),
+    source: Source = (0, 0),
+    name: str = FILE_NAME,
 ) -> None:
     """`fault_map` is from 0 to 1, of any size, and laid out like `volume`."""
     turn, shown = reorientation(volume), canonical(volume)
@@ -167,13 +181,21 @@ def write_preview(
         file.write(msgspec.json.encode(layout) + b"\n")
         file.write(np.ascontiguousarray(slices).data)
         file.write(b"" if faults is None else faults.tobytes())
-    partial.replace(folder / FILE_NAME)
+    partial.replace(folder / name)
 
 
-def read_preview(folder: Path) -> Preview | None:
+def read_preview(folder: Path, source: Source | None = None) -> Preview | None:
+    """Of that volume, or with none named, of the worst."""
+    worst = _read(folder / FILE_NAME)
+    if source is None or (worst and worst.layout.source == source):
+        return worst
+    return _read(folder / _name(source))
+
+
+def _read(path: Path) -> Preview | None:
     """None if there is none, or a power cut has damaged it. Slices are read as they are used."""
     try:
-        with (folder / FILE_NAME).open("rb") as file:
+        with path.open("rb") as file:
             line = file.readline()
             layout = msgspec.json.decode(line, type=Layout)
             slices = np.memmap(file, np.uint8, "r", len(line), layout.shape)

@@ -1,11 +1,12 @@
 """Pictures of a series, from the preview that the worker left."""
 
+import re
 from dataclasses import dataclass
 from io import BytesIO
 
-from flask import Blueprint, Response, abort
+from flask import Blueprint, Response, abort, request
 
-from mriqc_daemon.imaging.preview import Layout, Preview, read_preview
+from mriqc_daemon.imaging.preview import Layout, Preview, Source, read_preview
 from mriqc_daemon.records.accounts import Role
 from mriqc_daemon.records.verdict import FindingKind, Verdict
 from mriqc_daemon.store import series
@@ -38,11 +39,50 @@ class Pane:
     written_at: int
     opening_slice: int = 0
     bars: tuple[Bar, ...] = ()
+    label: str = ""
     limit_height: float = LIMIT_HEIGHT
 
 
-def pane_of(series_id: int, series_uid: str, verdict: Verdict | None = None) -> Pane | None:
-    preview = read_preview(node().store.files.image_folder(series_uid))
+@dataclass(frozen=True)
+class Tab:
+    """Leads to one volume."""
+
+    source: Source
+    label: str
+    at_fault: bool
+
+
+def wanted_source() -> Source | None:
+    """From `?volume=STACK-VOLUME`."""
+    found = re.fullmatch(r"(\d{1,6})-(\d{1,6})", request.args.get("volume", ""))
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def tabs_of(series_uid: str, verdict: Verdict) -> list[Tab]:
+    folder = node().store.files.image_folder(series_uid)
+    at_fault = {(finding.stack, finding.volume) for finding in verdict.findings}
+    sources = sorted((scored.stack, scored.volume) for scored in verdict.volumes)
+    return [
+        Tab(source, volume_label(source, verdict), source in at_fault)
+        for source in sources
+        if read_preview(folder, source)
+    ]
+
+
+def volume_label(source: Source, verdict: Verdict) -> str:
+    """Empty for a series' only volume."""
+    stack, volume = source
+    has_volumes = any(each.volumes > 1 for each in verdict.stacks)
+    parts = {f"stack {stack + 1}": len(verdict.stacks) > 1, f"volume {volume + 1}": has_volumes}
+    return ", ".join(part for part, tells in parts.items() if tells).capitalize()
+
+
+def pane_of(
+    series_id: int, series_uid: str, source: Source | None, verdict: Verdict | None = None
+) -> Pane | None:
+    """Of the worst volume, if there is no picture of the one that is wanted."""
+    folder = node().store.files.image_folder(series_uid)
+    preview = read_preview(folder, source) or read_preview(folder)
     if preview is None:
         return None
     if verdict is None:
@@ -53,6 +93,7 @@ def pane_of(series_id: int, series_uid: str, verdict: Verdict | None = None) -> 
         preview.written_at,
         preview.opening_slice(verdict),
         _bars(preview, verdict),
+        volume_label(preview.layout.source, verdict),
     )
 
 
@@ -87,7 +128,7 @@ def _preview(series_id: int) -> Preview:
     """Not only of live series: a protocol's typical one may have come by backfill."""
     with node().store.read() as db:
         found = series.by_id(db, series_id) or abort(404)
-    return read_preview(node().store.files.image_folder(found.uid)) or abort(404)
+    return read_preview(node().store.files.image_folder(found.uid), wanted_source()) or abort(404)
 
 
 def _bars(preview: Preview, verdict: Verdict) -> tuple[Bar, ...]:

@@ -21,7 +21,7 @@ from mriqc_daemon.web.access import needs
 from mriqc_daemon.web.answering import choices_for, findings_digest, give_answer, live_item
 from mriqc_daemon.web.comparison import companions
 from mriqc_daemon.web.context import audit_view, node, scanner_names
-from mriqc_daemon.web.images import VIEWED, pane_of
+from mriqc_daemon.web.images import VIEWED, pane_of, tabs_of, wanted_source
 from mriqc_daemon.web.present import Present
 from mriqc_daemon.web.states import state_of
 
@@ -77,7 +77,8 @@ def _scanner_of(series_id: int) -> int:
 def _draw(series_id: int, db: Database, now: Present) -> str:
     item, judgement = live_item(db, series_id), series.judgement(db, series_id)
     verdict, state = judgement.verdict if judgement else None, state_of(item)
-    others = companions(db, item)
+    pane = pane_of(series_id, item.series.uid, wanted_source(), verdict) if verdict else None
+    others, source = companions(db, item), pane.layout.source if pane else None
     return render_template(
         "review.html",
         item=item,
@@ -87,8 +88,9 @@ def _draw(series_id: int, db: Database, now: Present) -> str:
         notes=judgement.notes if judgement else (),
         also=[text for text in _each_finding(item) if text not in state.detail],
         scanner=scanner_names(db)[item.series.scanner_id],
-        pane=verdict and pane_of(series_id, item.series.uid, verdict),
-        companions=[(other, pane_of(other.series_id, other.series_uid)) for other in others],
+        pane=pane,
+        tabs=tabs_of(item.series.uid, verdict) if verdict else [],
+        companions=[(each, pane_of(each.series_id, each.series_uid, source)) for each in others],
         baseline=_baseline_sentence(db, series_id, verdict),
         not_looked_for=NOT_LOOKED_FOR,
         choices={choice: KEYS[choice] for choice in choices_for(item)},

@@ -85,7 +85,7 @@ def test_an_unchecked_series_gets_one_if_it_is_cheap_and_readable(tmp_path, monk
     keep_preview(tmp_path, broken, NOT_CHECKED, None, None)
     assert read_preview(tmp_path) is None
     keep_preview(tmp_path / "erased", scan, PASSED, HEAD, None)
-    monkeypatch.setattr(module, "MAX_UNJUDGED_VOXELS", 100)
+    monkeypatch.setattr(module, "MAX_DECODED_VOXELS", 100)
     keep_preview(tmp_path, scan, NOT_CHECKED, None, None)
     assert list(tmp_path.iterdir()) == []
 

@@ -1,13 +1,16 @@
 """The main journeys, in Chromium."""
 
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from mriqc_daemon.imaging.preview import keep_preview
+from mriqc_daemon.imaging.scan import Scan, ScanVolume
 from mriqc_daemon.records.accounts import Role
-from mriqc_daemon.store import answers
+from mriqc_daemon.store import answers, series
 from mriqc_daemon.web import links
 from tests.support.browser import chromium
 from tests.support.exams import MOTION, PASSED, Exam
@@ -120,6 +123,33 @@ def test_the_viewer(site, page, exam):
     expect(page.locator("#finding")).to_contain_text("Series 2 is better than series 1.")
     page.keyboard.press("c")
     expect(place).to_have_count(1)
+
+
+def test_each_scored_volume_can_be_viewed(site, page, exam):
+    (first,), (worst,) = PASSED.volumes, MOTION.volumes
+    verdict = replace(
+        MOTION,
+        stacks=(replace(MOTION.stacks[0], volumes=40),),
+        findings=(replace(MOTION.findings[0], volume=39),),
+        volumes=(replace(worst, volume=39), first),
+    )
+    key, other = exam.add(verdict), head(1, side=64)
+    volumes = ScanVolume(0, 0, lambda: other, first.images), ScanVolume(0, 39, None, worst.images)
+    with site.store.read() as db:
+        folder = site.store.files.image_folder(series.by_id(db, key).uid)
+    folder.mkdir()
+    keep_preview(folder, Scan(verdict.stacks, volumes), verdict, HEAD, None)
+    enter(site, page, f"/series/{key}")
+    opening, current = drawn(page), page.locator(".volumes [aria-current]")
+    expect(current).to_have_text("Flagged: Volume 40")
+    expect(page.locator("#limits")).to_contain_text("Only 2 of its 40 volumes were checked.")
+    page.keyboard.press("v")
+    expect(current).to_have_text("Volume 1")
+    two_polls(page)
+    assert drawn(page) != opening
+    expect(page.locator("rect.fault")).to_have_count(0)
+    page.keyboard.press("v")
+    expect(page.locator("rect.fault")).to_have_count(3)
 
 
 def test_news_disturbs_neither_a_note_nor_the_slice(site, page, exam):

@@ -68,6 +68,12 @@ def test_each_lack_of_a_picture_is_explained(site, exam):
     assert site.client().get(f"/series/{old}/thumbnail.jpg").status_code == 404
 
 
+def test_a_flag_for_missing_images_does_not_vouch_for_the_rest(site, exam):
+    incomplete = scored(FindingKind.INCOMPLETE)
+    assert "were not checked" in page(site, exam.add(replace(incomplete, volumes=())))
+    assert "were not checked" not in page(site, exam.add(incomplete))
+
+
 def test_slices_and_thumbnails_come_from_the_preview(site, exam):
     key = exam.add(MOTION, volume=HEAD, faults=np.ones((8, 4, 4), np.float32))
     with site.store.read() as db:

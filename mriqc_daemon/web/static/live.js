@@ -16,6 +16,7 @@ const title = document.title;
  */
 export function follow(url, { form, ended, onDraw = () => {} }) {
   const ticks = new Worker(new URL("tick.js", import.meta.url));
+  const address = new URL(url, location);
   let stamp = "";
   let heardAt = Date.now();
   let asking = null;
@@ -25,7 +26,8 @@ export function follow(url, { form, ended, onDraw = () => {} }) {
     const timer = setTimeout(() => own.abort(), GIVE_UP_MS);
     const post = form && { method: "POST", body: new URLSearchParams(new FormData(form)) };
     try {
-      const response = await fetch(`${url}?stamp=${stamp}`, { ...post, signal: own.signal, redirect: "manual" });
+      address.searchParams.set("stamp", stamp);
+      const response = await fetch(address, { ...post, signal: own.signal, redirect: "manual" });
       // A proxy that signs people on redirects once its own login has ended.
       const status = response.type === "opaqueredirect" ? 401 : response.status;
       if (status in ended) end(...ended[status]);

@@ -49,7 +49,8 @@ export class Pane {
 
   async fetchChunk(start) {
     const count = Math.min(CHUNK, this.count - start);
-    const response = await fetch(`${this.figure.dataset.url}/${start}-${start + count}`);
+    const volume = this.layout.source.join("-");
+    const response = await fetch(`${this.figure.dataset.url}/${start}-${start + count}?volume=${volume}`);
     const bytes = new Uint8Array(await response.arrayBuffer());
     const [size, faultSize] = [this.layout.shape, this.layout.fault_shape].map((s) => (s ? s[1] * s[2] : 0));
     if (!response.ok || bytes.length !== count * (size + faultSize)) return false;
