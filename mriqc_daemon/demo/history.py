@@ -1,6 +1,7 @@
 """Months of made-up results from two made-up scanners, so that the demo's trends are not empty.
 
-No image lies behind these numbers. The head coil of one scanner loses SNR after an upgrade.
+No image lies behind these numbers. The head coil of one scanner loses SNR after an upgrade, and a
+baseline that was learnt since waits for approval.
 """
 
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from random import Random
 from pydicom.uid import generate_uid
 from sqlite_utils import Database
 
+from mriqc_daemon.demo.baselines import learn
 from mriqc_daemon.demo.filing import close_all, file_series
 from mriqc_daemon.pipeline.trends import watch
 from mriqc_daemon.records.acquisition import Acquisition, Anatomy
@@ -30,7 +32,7 @@ from mriqc_daemon.records.verdict import (
     Status,
     Verdict,
 )
-from mriqc_daemon.store import answers, repeats
+from mriqc_daemon.store import answers, protocols, repeats
 from mriqc_daemon.store.directory import Store
 
 WORKING_DAYS = 90
@@ -93,6 +95,7 @@ def fill_history(store: Store) -> None:
     random, today = Random(1), date.today()
     days = (today - timedelta(back) for back in count(1))
     working_days = list(islice((day for day in days if day.weekday() < 5), WORKING_DAYS))
+    midnight = datetime.combine(today, time()).timestamp()
     with store.write() as db:
         for age, day in reversed(list(enumerate(working_days))):
             exams = [HEAD, KNEE, HEAD] + [PHANTOM] * (age % 3 == 0)
@@ -101,8 +104,16 @@ def fill_history(store: Store) -> None:
                 for slot, recipes in enumerate(exams):
                     start = datetime.combine(day, time(8 + 3 * slot, random.randrange(50)))
                     Exam(db, random, scanner, start, is_upgraded).run(recipes)
-        close_all(db, datetime.combine(today, time()).timestamp())
+        close_all(db, midnight)
+        # The first day founded the protocols in this order.
+        learnt = list(zip(protocols.every(db), (*HEAD, *KNEE) * 2, strict=True))
+        began = datetime.combine(working_days[-1], time()).timestamp()
+        for protocol, recipe in learnt:
+            learn(db, random, protocol.id, LABEL, recipe.snr, began)
     watch.sweep(store)
+    with store.write() as db:
+        protocol, recipe = learnt[len(learnt) // 2]
+        learn(db, random, protocol.id, LABEL, recipe.snr * SNR_AFTER_UPGRADE, midnight)
 
 
 class Exam:
@@ -173,8 +184,8 @@ class Exam:
         if fault:
             snr, ghosting, score = 0.8 * snr, 2.5 * ghosting, THRESHOLD + random.uniform(0.2, 4)
         detectors = Detectors(
-            DetectorScore(round(random.gauss(236 - 3 * score, 3)), 205, counted=False),
-            DetectorScore(-random.lognormvariate(score / 3 - 2, 0.3), -3, counted=False),
+            DetectorScore(round(random.gauss(236 - 3 * score, 3)), 205, counted=True),
+            DetectorScore(-random.lognormvariate(score / 3 - 2, 0.3), -3, counted=True),
             DetectorScore(score, THRESHOLD, counted=True),
         )
         measured = Measurements(snr, ghosting)

@@ -25,8 +25,8 @@ SERIES_TIME = timedelta(minutes=1)
 EXAMS: tuple[tuple[tuple[str, FindingKind | None, range | None], ...], ...] = (
     (
         ("localizer", None, None),
-        ("t2_tse_tra", None, None),
         ("t2_tse_tra_fast", FindingKind.NOISE, None),
+        ("t2_tse_tra", None, None),
         ("t2_tse_tra_small_fov", FindingKind.WRAP_AROUND, None),
     ),
     (

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from mriqc_daemon.config import Config
+from mriqc_daemon.demo import history
 from mriqc_daemon.imaging.faults import FAULTS
 from mriqc_daemon.pipeline.learning import collection, files, plans
 from mriqc_daemon.pipeline.learning.decisions import Physicist
 from mriqc_daemon.pipeline.learning.offers import Usage, observe, offers_for
-from mriqc_daemon.records.acquisition import Acquisition, Anatomy
 from mriqc_daemon.records.answers import Answer
 from mriqc_daemon.records.baseline import SEVERITIES, Acceptance, Rate, Role, Trial
 from mriqc_daemon.records.identity import Envelope, Patient, Scanner, Study
@@ -37,18 +37,7 @@ from tests.support.volumes import axial
 PATIENTS = 28
 SCANNER = Scanner("Acme", "Magnet", "1")
 STACK = Stack(256, 256, 30, 1, (0.9, 0.9, 5.0), Plane.AXIAL)
-T2 = Acquisition(
-    anatomy=Anatomy.HEAD,
-    body_part="BRAIN",
-    protocol_name="t2_tse",
-    sequence="SE",
-    dimensions="2D",
-    repetition_time_ms=4000,
-    echo_time_ms=100,
-    flip_angle_deg=150,
-    slice_thickness_mm=4,
-    software_version="1.0",
-)
+T2 = replace(history.T2, protocol_name="t2_tse", software_version="1.0")
 TRIALS = tuple(Trial(kind, s, Rate(round(7 * s), 7)) for kind in FAULTS for s in SEVERITIES)
 GOOD = Acceptance(PATIENTS, PATIENTS, 0, Rate(0, 7), TRIALS, snr=30)
 POOR = replace(GOOD, false_alarms=Rate(3, 7))

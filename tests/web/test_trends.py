@@ -44,6 +44,13 @@ def test_the_history_is_labelled_and_leaves_the_node_nothing_to_do(busy):
     assert all(s.final and s.purged and s.patient.name.startswith("Simulated") for s in every)
 
 
+def test_the_history_has_live_baselines_and_a_doubtful_one_to_approve(busy):
+    physicist = busy.client(Role.PHYSICIST)
+    coverage = physicist.get("/protocols").text
+    assert coverage.count("Version 1 is live") == 6 and "Version 2 waits" in coverage
+    assert "SNR is 24% lower" in physicist.get("/protocols/4/versions/2").text
+
+
 def test_the_metrics_show_which_scanner_changed(busy):
     found, ailing, sound = samples(busy), "Simulated 3T history", "Simulated 1.5T history"
     for subject in ("patients", "phantom"):
