@@ -15,7 +15,7 @@ from mriqc_daemon.records.acquisition import Acquisition
 from mriqc_daemon.records.answers import Answer
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.series import Series
-from mriqc_daemon.records.verdict import Finding, Stack
+from mriqc_daemon.records.verdict import Finding, Stack, Status
 from mriqc_daemon.store import answers
 from mriqc_daemon.store.series import COLUMNS, TABLES, by_id, from_row
 
@@ -211,13 +211,15 @@ def _item(row: dict[str, Any], answer: Answer | None) -> Item:
     findings, stacks = msgspec.json.decode(
         row["found"], type=tuple[tuple[Finding, ...], tuple[Stack, ...]]
     )
+    # "Not checked" is withheld only to learn from the whole series, and never reads as good.
+    is_cut_short = bool(row["withheld"]) and row["status"] != Status.NOT_CHECKED
     return Item(
         series=from_row(row),
         acquisition=msgspec.json.decode(row["acquisition"] or "{}", type=Acquisition),
         findings=findings,
         stacks=stacks,
         judged_at=row["judged_at"],
-        outdated=row["due_at"] is not None or bool(row["withheld"]),
+        outdated=row["due_at"] is not None or is_cut_short,
         answer=answer,
         repeat_of=row["repeat_of"],
         repeated_as=row["repeated_as"],

@@ -207,3 +207,12 @@ def test_a_long_series_rings_though_its_first_image_came_long_ago(site):
     exam.add_image(key)
     exam.judge(key, MOTION)
     assert len(rings(site)) == 1
+
+
+def test_nobody_waits_for_a_verdict_on_a_series_that_will_not_be_checked(site, exam):
+    exam.add(NOT_CHECKED, final=False)
+    exam.add(PASSED, final=False)
+    with site.store.write() as db:
+        db.execute("UPDATE series SET withheld = 1")
+    shown = words(site.client().get("/").text)
+    assert "protocol1 Not checked" in shown and "protocol2 Still arriving" in shown
