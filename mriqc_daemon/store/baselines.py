@@ -113,7 +113,8 @@ def recent_exams(db: Database, version: Version, count: int) -> list[tuple[float
         """SELECT min(taken_at), max(status = 'flagged' AND review IS NOT 'agreed'
             AND finding NOT IN ('incomplete', 'blank'))
         FROM (SELECT * FROM protocol_series WHERE protocol_id = :protocol AND series_id > :after
-            AND baseline_id = :id ORDER BY taken_at DESC LIMIT 4 * :count)
+            AND baseline_id = :id AND series_id NOT IN backfilled
+            ORDER BY series_id DESC LIMIT 4 * :count)
         JOIN series ON series.id = series_id WHERE final AND origin = 'live'
         GROUP BY study_uid ORDER BY max(series_id) DESC LIMIT :count""",
         {

@@ -115,7 +115,9 @@ def test_a_backfill_hides_nothing_of_what_happened_lately(clinic, monkeypatch):
     clinic.go_live()
     good = clinic.scan()
     clinic.scan(flagged=True, protocol_name="today's name")
-    clinic.scan_many(8, origin=Origin.BACKFILL, flagged=True, acquired_at=days_ago(80))
+    old = clinic.scan_many(8, origin=Origin.BACKFILL, flagged=True, acquired_at=days_ago(80))
+    with clinic.store.write() as db:
+        db.conn.executemany("INSERT INTO backfilled VALUES (?)", zip(old))
     recent = clinic.read(coverage.activity, 1)
     assert (recent.series_name, recent.flagged) == ("today's name", Rate(1, 2))
     assert [rate for _, rate in clinic.read(coverage.weekly_flags, 1)] == [Rate(1, 2)]
