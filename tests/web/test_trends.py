@@ -48,6 +48,7 @@ def test_the_history_has_live_baselines_and_a_doubtful_one_to_approve(busy):
     physicist = busy.client(Role.PHYSICIST)
     coverage = physicist.get("/protocols").text
     assert coverage.count("Version 1 is live") == 6 and "Version 2 waits" in coverage
+    assert 'href="/trends/phantoms">Charts' in coverage and 'href="/trends">Charts' in coverage
     assert "SNR is 24% lower" in physicist.get("/protocols/4/versions/2").text
 
 

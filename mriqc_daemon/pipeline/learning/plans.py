@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 MAX_SETBACKS = 5
 FEWEST_TRAINED = 20
 KNOWN_SOFTWARE_SHARE = 0.2
-DRIFTED = "This scanner has drifted, and approving would make that the new normal."
+DRIFTED = "It was learnt while its scanner had drifted, and would make that the new normal."
 
 
 @dataclass(frozen=True)
@@ -77,13 +77,12 @@ def conclude(db: Database, done: Plan, outcome: Outcome | str, now: float) -> No
         _set_back(db, protocol, done, shortcomings, now)
         return
     curation.stop_learning(db, protocol.id)
-    doubts = [DRIFTED] if drift.has_drifted(db, protocol.scanner_id) else []
-    if doubts or any(each.live_at for each in baselines.of_protocol(db, protocol.id)):
+    doubt = DRIFTED if drift.has_drifted(db, protocol.scanner_id) else None
+    if doubt or any(each.live_at for each in baselines.of_protocol(db, protocol.id)):
         baselines.retire(db, protocol.id, State.CANDIDATE)
-        baselines.set_state(db, version.id, State.CANDIDATE)
-        message = " ".join(
-            ["A new baseline is waiting for approval.", *doubts, *outcome.acceptance.warnings]
-        )
+        baselines.set_state(db, version.id, State.CANDIDATE, doubt)
+        remarks = filter(None, [doubt, *outcome.acceptance.warnings])
+        message = " ".join(["A new baseline is waiting for approval.", *remarks])
         watch.alert(db, protocol, AlertKind.APPROVAL, message, protocol.learn_since, now)
     else:
         baselines.make_live(db, version, "", now)

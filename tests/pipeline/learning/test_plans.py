@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from mriqc_daemon.pipeline.learning import plans
+from mriqc_daemon.pipeline.learning import figures, plans
 from mriqc_daemon.records.answers import Choice
 from mriqc_daemon.records.identity import Patient
 from mriqc_daemon.records.trends import Drift, Measure, Subject
@@ -29,7 +29,8 @@ def test_a_first_baseline_waits_for_approval_while_its_scanner_drifts(clinic):
         drift.set_drifts(db, track_id, [Drift(Measure.SNR, 1.2, alert=True)])
     clinic.train()
     assert (clinic.states(), clinic.judged_by()) == (["candidate"], None)
-    assert "has drifted" in clinic.alerts()[0].message
+    assert plans.DRIFTED in clinic.alerts()[0].message
+    assert figures.remarks(clinic.read(baselines.by_id, 1)) == [plans.DRIFTED]
 
 
 def test_no_series_of_an_exam_called_bad_is_shown_as_typical(clinic):
