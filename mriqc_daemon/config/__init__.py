@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from mriqc_daemon import DEFAULT_DATA_DIR
 from mriqc_daemon.config.fields import LocalPath, Section, folder_of_file
@@ -17,6 +16,11 @@ from mriqc_daemon.config.trends import Pacs, Phantoms, Tolerances
 from mriqc_daemon.config.web import Http
 from mriqc_daemon.config.worker import Worker
 from mriqc_daemon.records.errors import UserError
+
+_TOML_RULES = (
+    "Comments start with #, no line ends in a semicolon, and text needs straight quotes, with each"
+    " backslash doubled."
+)
 
 
 class Scoring(Section):
@@ -52,9 +56,7 @@ class Logging(Section):
     format: Literal["text", "json"] = Field("text", description="Of the lines on standard error.")
 
 
-class Config(BaseSettings):
-    model_config = SettingsConfigDict(extra="forbid", frozen=True, case_sensitive=True)
-
+class Config(Section):
     data_dir: LocalPath = Field(DEFAULT_DATA_DIR, description="Where all state is kept.")
     dicom: Dicom = Dicom()
     senders: tuple[Sender, ...] = ()
@@ -71,17 +73,6 @@ class Config(BaseSettings):
     storage: Storage = Storage()
     retention: Retention = Retention()
     logging: Logging = Logging()
-
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        *others: PydanticBaseSettingsSource,
-        **named_others: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        # No environment: a stray variable must not change who may connect.
-        return (init_settings,)
 
     @model_validator(mode="after")
     def _check_peers(self) -> Self:
@@ -113,7 +104,7 @@ def load_config(path: Path | None, overrides: dict[str, Any] | None = None) -> C
     except UnicodeDecodeError as error:
         raise UserError(f"{where}not UTF-8 text; save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{where}not valid TOML: {error}.") from error
+        raise UserError(f"{where}not valid TOML: {error}. {_TOML_RULES}") from error
     except ValidationError as error:
         raise UserError(where + "; ".join(map(_describe, error.errors())) + ".") from error
 

@@ -6,7 +6,16 @@ from ipaddress import ip_address
 
 from pydantic import Field
 
-from mriqc_daemon.config.fields import AETitle, ListenAddress, LocalPath, Port, Section
+from mriqc_daemon.config.fields import (
+    AETitle,
+    Host,
+    HostOrNetwork,
+    ListenAddress,
+    LocalPath,
+    Port,
+    Section,
+    SocketTimeout,
+)
 from mriqc_daemon.records.errors import UserError
 
 
@@ -55,15 +64,15 @@ class Dicom(Section):
     port: Port = Field(11112, description="0 takes any free port.")
     quiet_seconds: float = Field(60, gt=0, description="Silence after which a series is final.")
     max_associations: int = Field(64, gt=0, description="Further senders are told to try later.")
-    idle_seconds: float = Field(
-        600, gt=0, description="An association that stays silent this long is aborted."
+    idle_seconds: SocketTimeout = Field(
+        600, description="An association that stays silent this long is aborted."
     )
     tls: ServerTls | None = None
 
 
 class Sender(Section):
     ae_title: AETitle = Field(description="Its calling AE title.")
-    host: str = Field(min_length=1, description="Its IP address, network (CIDR) or host name.")
+    host: HostOrNetwork = Field(description="Its IP address, network (CIDR) or host name.")
 
 
 class Send(StrEnum):
@@ -74,7 +83,7 @@ class Send(StrEnum):
 
 class Destination(Section):
     ae_title: AETitle = Field(description="Its called AE title.")
-    host: str = Field(min_length=1, description="Its IP address or host name.")
+    host: Host = Field(description="Its IP address or host name.")
     port: int = Field(gt=0, le=65535, description="Its DICOM port.")
     name: str = Field("", description="Its name in logs and metrics, if not the AE title.")
     send: Send = Field(
@@ -87,7 +96,7 @@ class Destination(Section):
     max_age_days: float | None = Field(
         None, gt=0, description="Series acquired longer ago than this get no report."
     )
-    timeout_seconds: float = Field(60, gt=0, description="How long to wait for each answer.")
+    timeout_seconds: SocketTimeout = Field(60, description="How long to wait for each answer.")
     tls: ClientTls | None = None
 
     @property

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from pydantic import Field
 
-from mriqc_daemon.config.fields import AETitle, Section
+from mriqc_daemon.config.fields import AETitle, Host, Section, SocketTimeout
 from mriqc_daemon.config.network import ClientTls, Destination
 from mriqc_daemon.records.identity import Patient
 
@@ -59,7 +59,7 @@ class Retrieve(StrEnum):
 
 class Pacs(Section):
     ae_title: AETitle = Field(description="The AE title that answers queries.")
-    host: str = Field(min_length=1, description="Its IP address or host name.")
+    host: Host = Field(description="Its IP address or host name.")
     port: int = Field(gt=0, le=65535, description="Its DICOM port.")
     retrieve: Retrieve = Field(Retrieve.GET, description="`get` for C-GET, or `move` for C-MOVE.")
     move_ae_title: AETitle = Field(
@@ -67,7 +67,7 @@ class Pacs(Section):
     )
     move_port: int = Field(11113, gt=0, le=65535, description="Where that destination listens.")
     series_per_minute: float = Field(30, gt=0, description="The most that `backfill` asks for.")
-    timeout_seconds: float = Field(300, gt=0, description="How long to wait for each answer.")
+    timeout_seconds: SocketTimeout = Field(300, description="How long to wait for each answer.")
     tls: ClientTls | None = None
 
     @property

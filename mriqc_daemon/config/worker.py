@@ -4,12 +4,12 @@ from typing import Literal, Self
 
 from pydantic import Field, SecretStr, model_validator
 
-from mriqc_daemon.config.fields import Section
+from mriqc_daemon.config.fields import Host, Section
 from mriqc_daemon.config.network import ClientTls
 
 
 class Broker(Section):
-    host: str = Field(min_length=1, description="The Redis server that remote workers share.")
+    host: Host = Field(description="The Redis server that remote workers share.")
     port: int = Field(6379, gt=0, le=65535, description="Its port.")
     password: SecretStr | None = Field(None, description="Needed, with TLS, beyond loopback.")
     series_at_once: int = Field(8, gt=0, description="How many series the node has out at a time.")

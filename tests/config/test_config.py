@@ -46,13 +46,24 @@ def test_paths_start_at_the_file_and_options_override_it(tmp_path):
         (DESTINATION + 'send = "some"', "'flagged', 'confirmed' or 'all'"),
         (DESTINATION * 2, "2 destinations are called PACS"),
         ('[[scanners]]\nname = "MR1"', "give a serial_number"),
-        ("[dicom]\nport = 1;", "not valid TOML"),
+        ("[dicom]\nport = 1;", "no line ends in a semicolon"),
+        ("; as in an INI file", "line 1, column 1). Comments start with #"),
+        ("[dicom]\nidle_seconds = inf", "dicom.idle_seconds: Input should be less than"),
+        (DESTINATION.replace("pacs", "010.000.000.005"), "no leading zeros"),
+        (DESTINATION.replace("pacs", "10.0.0.0/8"), "is no IP address or host name"),
+        ('[[senders]]\nae_title = "MR"\nhost = "10.0.0.21:104"', "and no port"),
+        ('[[senders]]\nae_title = "MR"\nhost = "10.0.21"', "is no IP address or host name"),
     ],
 )
 def test_a_mistake_is_named_in_one_line(tmp_path, text, cause):
     with pytest.raises(UserError) as refusal:
         load(tmp_path, text)
     assert cause in str(refusal.value) and "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("host", ["::1", "10.0.0.0/24", "3t-mr_1.example.org.", "10.mr.example"])
+def test_a_sender_is_an_address_a_network_or_a_name(tmp_path, host):
+    assert load(tmp_path, f'[[senders]]\nae_title = "MR"\nhost = "{host}"').senders[0].host == host
 
 
 def test_another_encoding_and_a_missing_file_are_named(tmp_path):
