@@ -33,20 +33,27 @@ REJECTIONS = {
 }
 
 
-def titles_listed_at(address: str, senders: Iterable[Sender]) -> set[str]:
-    """The calling AE titles that may come from `address`."""
+def is_listed(address: str, senders: Iterable[Sender]) -> bool:
+    """Names come last, so that a dead name server delays no sender that is listed by address."""
     peer = ip_address(address)
     if isinstance(peer, IPv6Address) and peer.ipv4_mapped:
         peer = peer.ipv4_mapped
-    return {s.ae_title for s in senders if any(peer in network for network in networks(s.host))}
+    hosts = sorted((sender.host for sender in senders), key=lambda host: _literal(host) is None)
+    return any(peer in network for host in hosts for network in networks(host))
 
 
 def networks(host: str) -> Iterator[IPv4Network | IPv6Network]:
-    try:
-        yield ip_network(host, strict=False)
-    except ValueError:
+    if literal := _literal(host):
+        yield literal
+    else:
         with suppress(OSError, UnicodeError):  # a name that does not resolve admits nobody
             yield from (ip_network(found[4][0]) for found in socket.getaddrinfo(host, None))
+
+
+def _literal(host: str) -> IPv4Network | IPv6Network | None:
+    with suppress(ValueError):
+        return ip_network(host, strict=False)
+    return None
 
 
 def supported_contexts(proposed: Iterable[PresentationContext]) -> list[PresentationContext]:

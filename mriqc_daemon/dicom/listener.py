@@ -17,7 +17,7 @@ from pynetdicom.pdu_primitives import A_ASSOCIATE
 
 from mriqc_daemon.config import Config
 from mriqc_daemon.dicom.acceptor import Acceptor, ProtocolError, Request
-from mriqc_daemon.dicom.admission import REJECTIONS, Refusal, supported_contexts, titles_listed_at
+from mriqc_daemon.dicom.admission import REJECTIONS, Refusal, is_listed, supported_contexts
 from mriqc_daemon.dicom.commands import C_STORE_RQ
 from mriqc_daemon.dicom.transfer import Transfer
 from mriqc_daemon.records.errors import UserError
@@ -116,10 +116,10 @@ class Listener(ThreadingTCPServer):
 
     def finish_request(self, request: Any, client_address: Any) -> None:
         peer = Peer(client_address[0])
-        titles = titles_listed_at(peer.address, self._senders) if self._senders else None
+        is_stranger = self._senders and not is_listed(peer.address, self._senders)
         with ExitStack() as stack:
             try:
-                places = self._strangers if titles == set() else self._listed
+                places = self._strangers if is_stranger else self._listed
                 if not _take(places, stack):
                     self._receiver.refused(peer, Refusal.BUSY)
                     return
@@ -130,7 +130,7 @@ class Listener(ThreadingTCPServer):
                 if (asked := acceptor.read_request()) is None:
                     return
                 peer = Peer(peer.address, asked.calling_ae_title)
-                if refusal := self._refusal(asked, titles, stack):
+                if refusal := self._refusal(peer, asked, stack):
                     self._receiver.refused(peer, refusal)
                     acceptor.reject(*REJECTIONS[refusal])
                     return
@@ -171,10 +171,9 @@ class Listener(ThreadingTCPServer):
             return False
         return True
 
-    def _refusal(
-        self, asked: A_ASSOCIATE, titles: set[str] | None, stack: ExitStack
-    ) -> Refusal | None:
-        if titles is not None and asked.calling_ae_title not in titles:
+    def _refusal(self, peer: Peer, asked: A_ASSOCIATE, stack: ExitStack) -> Refusal | None:
+        namesakes = (sender for sender in self._senders if sender.ae_title == peer.ae_title)
+        if self._senders and not is_listed(peer.address, namesakes):
             return Refusal.UNKNOWN_SENDER
         if asked.called_ae_title != self._settings.ae_title:
             return Refusal.WRONG_CALLED_AE

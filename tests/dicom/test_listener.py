@@ -7,6 +7,7 @@ import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -107,6 +108,15 @@ def test_only_a_listed_title_at_its_own_address_gets_in(tmp_path, caplog):
         assert bench.count("mriqc_associations_refused_total", reason="unknown_sender") == 2
         assert bench.count("mriqc_associations_refused_total", reason="wrong_called_ae") == 1
     assert "'MR1' at 127.0.0.9: The association was refused" in caplog.text
+
+
+def test_a_sender_listed_by_address_waits_for_no_name_server(tmp_path, monkeypatch):
+    senders = [("MR1", "localhost"), ("WIRE", "localhost"), ("WIRE", "127.0.0.1")]
+    toml = "".join(f'[[senders]]\nae_title = "{ae}"\nhost = "{host}"\n' for ae, host in senders)
+    with workerless(tmp_path, toml) as bench:
+        monkeypatch.setattr(socket, "getaddrinfo", resolver := Mock(wraps=socket.getaddrinfo))
+        with Wire(bench.port):
+            assert "localhost" not in str(resolver.call_args_list)
 
 
 def test_a_sender_that_keeps_trying_is_logged_once(bench, caplog):
