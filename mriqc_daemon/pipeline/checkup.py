@@ -101,6 +101,8 @@ def check_certificates(config: Config) -> Iterator[Check]:
     users: dict[str, ServerTls | ClientTls | None] = {
         "DICOM": config.dicom.tls,
         "HTTP": config.http.tls,
+        "backfill": config.pacs.tls if config.pacs else None,
+        "the broker": config.worker.broker.tls if config.worker.broker else None,
         **{peer.label: peer.tls for peer in config.destinations},
     }
     for user, tls in users.items():

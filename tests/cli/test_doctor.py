@@ -63,6 +63,12 @@ def test_certificates_that_are_missing_or_about_to_expire_fail(tmp_path):
     assert "No such file" in check("absent.pem").finding
 
 
+def test_the_certificates_for_backfill_and_the_broker_are_checked_too(tmp_path):
+    peer = 'host = "localhost"\nport = 1\ntls = { ca = "absent.pem" }\n'
+    config = configured(tmp_path, f'[pacs]\nae_title = "PACS"\n{peer}[worker.broker]\n{peer}')
+    assert [bool(check.remedy) for check in checkup.check_certificates(config)] == [True, True]
+
+
 def test_a_low_disk_and_senders_that_cannot_reach_the_node_fail(tmp_path):
     sender = '[[senders]]\nae_title = "MR"\nhost = "192.0.2.1"'
     config = configured(tmp_path, f"[storage]\nmin_free_mb = {1 << 40}\n{sender}")
