@@ -8,12 +8,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sqlite_utils import Database
+
 from mriqc_daemon.records.errors import UserError
+from mriqc_daemon.store.database import require_intact
 from mriqc_daemon.store.directory import DATABASE_NAME, Store
 from mriqc_daemon.store.files import sync_folder
-
-# The PACS has the images. Only those that the node still has to judge or report are worth a copy.
-LEFT_OUT = "NOT purged AND final AND NOT report_due AND status != 'failed'"
+from mriqc_daemon.store.retention import DONE_WITH
 
 
 def write_backup(store: Store, archive: Path) -> None:
@@ -38,8 +39,8 @@ def write_backup(store: Store, archive: Path) -> None:
                 os.fsync(file)
             partial.replace(archive)
         sync_folder(archive.parent)
-    except (OSError, sqlite3.DatabaseError) as error:
-        raise UserError(f"Cannot write {archive}: {_cause(error)}.") from error
+    except (OSError, sqlite3.OperationalError) as error:
+        raise UserError(f"Cannot write {archive}: {error}.") from error
 
 
 def restore_backup(archive: Path, root: Path) -> None:
@@ -53,36 +54,40 @@ def restore_backup(archive: Path, root: Path) -> None:
             tar.extractall(scratch, filter="data")
             if not Path(scratch, DATABASE_NAME).is_file():
                 raise UserError(f"{archive} is cut short, or no backup of a node.")
-            Store(Path(scratch)).close()  # refuses a newer format and migrates an older one
+            # Opening it refuses a newer format and migrates an older one.
+            with closing(Store(Path(scratch))) as store, store.read() as db:
+                require_intact(db)
             # The database last: without it, an interrupted restore cannot pass for a whole one.
             for entry in sorted(Path(scratch).iterdir(), key=lambda e: e.name == DATABASE_NAME):
                 entry.replace(root / entry.name)
         os.sync()
-    except (tarfile.TarError, EOFError) as error:
+    except (tarfile.TarError, EOFError, sqlite3.DatabaseError) as error:
         raise UserError(f"{archive} is damaged, or no backup of a node.") from error
     except OSError as error:
-        raise UserError(f"Cannot restore {archive} to {root}: {_cause(error)}.") from error
+        raise UserError(f"Cannot restore {archive} to {root}: {error.strerror}.") from error
 
 
 def _snapshot(store: Store, path: Path) -> list[str]:
-    """Returns the UIDs of the series whose images the snapshot still counts on."""
+    """Returns the UIDs of the series whose images it still counts on. The PACS has the rest."""
+    path.touch(mode=0o600)
     with closing(sqlite3.connect(path)) as copy:
         with store.read() as db:
             db.conn.backup(copy)
+        require_intact(Database(copy, execute_plugins=False))
         with copy:
-            copy.execute(
-                f"DELETE FROM instances WHERE series_id IN (SELECT id FROM series WHERE {LEFT_OUT})"
-            )
-            copy.execute(f"UPDATE series SET purged = 1 WHERE {LEFT_OUT}")
+            left_out = copy.execute(f"UPDATE series SET purged = 1 WHERE {DONE_WITH} RETURNING id")
+            copy.executemany("DELETE FROM instances WHERE series_id = ?", left_out.fetchall())
         return [uid for (uid,) in copy.execute("SELECT uid FROM series WHERE NOT purged")]
 
 
 def _files(store: Store, unfinished: list[str]) -> Iterator[Path]:
     folders = [f for f in store.root.iterdir() if f.is_dir() and f != store.files.images]
     for folder in (*folders, *map(store.files.image_folder, unfinished)):
-        for parent, _, names in os.walk(folder):
+        for parent, _, names in os.walk(folder, onerror=_raise_unless_purged):
             yield from (Path(parent, name) for name in names if not name.endswith(".part"))
 
 
-def _cause(error: Exception) -> str:
-    return getattr(error, "strerror", None) or str(error)
+def _raise_unless_purged(error: OSError) -> None:
+    """A folder that cannot be read would otherwise be left out without a word."""
+    if not isinstance(error, FileNotFoundError):
+        raise error

@@ -8,13 +8,15 @@ from mriqc_daemon.store.series import select
 
 BATCH = 100
 """Rows a transaction, so that a sender never waits long for the writer."""
+DONE_WITH = "NOT purged AND final AND NOT report_due AND status != 'failed'"
+"""The series whose images the node no longer needs for a verdict or a report."""
 
 
 def purge_images(db: Database, before: float, flagged_before: float) -> list[str]:
     """Drop a batch of judged series from the index. Returns their UIDs, to remove the files."""
     rows = db.execute(
         f"""UPDATE series SET purged = 1 WHERE id IN (SELECT id FROM series
-            WHERE NOT purged AND final AND NOT report_due AND status != 'failed' AND last_image_at <
+            WHERE {DONE_WITH} AND last_image_at <
                 iif(status = 'flagged' OR review = 'agreed', ?, ?) LIMIT {BATCH})
         RETURNING id, uid""",
         [flagged_before, before],

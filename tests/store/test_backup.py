@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 import tarfile
@@ -42,6 +43,7 @@ def test_results_answers_accounts_and_owed_reports_come_back(tmp_path):
         before = run("results", "--json", "--data-dir", bench.store.root).stdout
     assert archive.stat().st_mode & 0o077 == 0
     assert restore(archive, tmp_path / "new").exit_code == 0
+    assert (tmp_path / "new/mriqc.db").stat().st_mode & 0o077 == 0
     assert run("results", "--json", "--data-dir", tmp_path / "new").stdout == before
     with closing(NodeStore(tmp_path / "new")) as store, store.read() as db:
         assert accounts.by_name(db, "anna") == account
@@ -86,6 +88,33 @@ def test_a_cut_archive_restores_nothing(archive, tmp_path, kept):
     archive.write_bytes(content[: kept if isinstance(kept, int) else int(kept * len(content))])
     assert "no backup of a node" in restore(archive, tmp_path / "new").stderr
     assert list((tmp_path / "new").iterdir()) == []
+
+
+def test_a_damaged_database_is_neither_backed_up_nor_restored(archive, tmp_path):
+    database = tmp_path / "data/mriqc.db"
+    with closing(sqlite3.connect(database)) as connection:
+        query = "SELECT rootpage FROM sqlite_master WHERE name = 'judgements'"
+        (page,) = connection.execute(query).fetchone()
+    with database.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    assert run("backup", tmp_path / "next.tar", "--data-dir", database.parent).exit_code == 2
+    assert not (tmp_path / "next.tar").exists()
+    with tarfile.open(archive, "w") as tar:
+        tar.add(database, "mriqc.db")
+    assert "is damaged" in restore(archive, tmp_path / "new").stderr
+    assert list((tmp_path / "new").iterdir()) == []
+
+
+def test_a_folder_that_cannot_be_read_fails_the_backup(archive, tmp_path, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if str(path).endswith("reports"):
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    done = run("backup", tmp_path / "next.tar", "--data-dir", tmp_path / "data")
+    assert "Permission denied" in done.stderr and "reports" in done.stderr
 
 
 def test_a_backup_of_a_newer_format_restores_nothing(archive, tmp_path):
