@@ -1,9 +1,8 @@
-"""Makes the report on each final verdict, and decides who gets it."""
+"""Makes the report on each final verdict, and puts it in the outbox."""
 
 import logging
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
 from io import BytesIO
@@ -12,13 +11,13 @@ import msgspec
 from pydicom.uid import generate_uid
 
 from mriqc_daemon.config import Config
-from mriqc_daemon.config.network import Destination, Send
 from mriqc_daemon.dicom.capture import build_capture
 from mriqc_daemon.dicom.classes import MR_IMAGE_CLASSES
 from mriqc_daemon.dicom.report.structured import build_report
 from mriqc_daemon.imaging.preview import read_preview
 from mriqc_daemon.pipeline.loop import Loop
 from mriqc_daemon.pipeline.meters import Meters
+from mriqc_daemon.pipeline.routing import is_judged, wanted_by
 from mriqc_daemon.records.report import ReportIdentity, Review
 from mriqc_daemon.records.series import Series
 from mriqc_daemon.records.verdict import ImageReference, Status, Verdict
@@ -31,7 +30,6 @@ from mriqc_daemon.store.series import Instance, StoredJudgement
 log = logging.getLogger(__name__)
 
 IDLE_POLL_S = 1.0
-DAY_S = 86400
 
 
 class Reporter:
@@ -54,10 +52,10 @@ class Reporter:
             instances = series.instances(db, due.id)
         assert judgement, "a final series has a verdict"
         digest = _digest(due, judgement.verdict, review)
-        wanted = [d.label for d in self._config.destinations if _wants(d, due, judgement, review)]
+        wanted = wanted_by(self._config.destinations, due, judgement.acquisition, review)
         is_reported = bool(earlier) and earlier[-1].digest == digest and not earlier[-1].purged
         report = None
-        if (earlier or _is_judged(due, review)) and not is_reported:
+        if (earlier or is_judged(due, review)) and not is_reported:
             report = self._write(due, judgement, review, earlier, instances)
         pictured = self._pictured(due, len(earlier) + bool(report))
         with self._store.write() as db:
@@ -164,33 +162,3 @@ def _digest(due: Series, verdict: Verdict, review: Review | None) -> str:
     is_overruled = bool(_overruling(verdict, review))
     content = (verdict.status, verdict.findings, due.instances, due.corrections, is_overruled)
     return sha256(msgspec.json.encode(content)).hexdigest()
-
-
-def _is_judged(due: Series, review: Review | None) -> bool:
-    """By the detectors, or by a person."""
-    return due.status in (Status.PASSED, Status.FLAGGED) or review is Review.AGREED
-
-
-def _wants(
-    destination: Destination, due: Series, judgement: StoredJudgement, review: Review | None
-) -> bool:
-    if destination.max_age_days and _age_days(due, judgement) > destination.max_age_days:
-        return False
-    match destination.send:
-        case Send.ALL:
-            return _is_judged(due, review)
-        case Send.FLAGGED:
-            return review is Review.AGREED or (due.status is Status.FLAGGED and review is None)
-        case Send.CONFIRMED:
-            return review is Review.AGREED
-
-
-def _age_days(due: Series, judgement: StoredJudgement) -> float:
-    """When it arrived. A series with no date cannot be told from a new one."""
-    with suppress(ValueError, OverflowError):
-        end_of_study_day = due.study.date.replace(".", "") + "2359"
-        acquired = judgement.acquisition.acquired_at or datetime.strptime(
-            end_of_study_day, "%Y%m%d%H%M"
-        )
-        return (due.first_image_at - acquired.timestamp()) / DAY_S
-    return 0

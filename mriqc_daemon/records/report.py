@@ -34,4 +34,4 @@ class ReportIdentity:
     notes: tuple[str, ...] = ()
     """Remarks that are no part of the verdict, such as protocol deviations."""
     predecessor_series_uids: tuple[str, ...] = ()
-    """The series of each predecessor, where that is not this report's own."""
+    """The series of each predecessor."""

@@ -6,12 +6,13 @@ sets, and warns with the patient's name.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import chain, zip_longest
+from itertools import chain
 
 from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset, validate_file_meta
 
 from mriqc_daemon import __version__
+from mriqc_daemon.dicom.classes import report_class
 from mriqc_daemon.dicom.report.codes import PRIVATE_SCHEME
 from mriqc_daemon.dicom.report.content import PRODUCT, ContentTree, frames_by_instance
 from mriqc_daemon.dicom.report.outcome import outcome_of, series_description
@@ -32,7 +33,7 @@ def build_report(
     source_number = int(report.SeriesNumber) if "SeriesNumber" in report else None
     outcome = outcome_of(verdict, identity.review)
 
-    report.SOPClassUID = uid.ComprehensiveSRStorage if comprehensive else uid.EnhancedSRStorage
+    report.SOPClassUID = report_class(comprehensive=comprehensive)
     report.SeriesNumber = _SERIES_NUMBER_OFFSET + (source_number or 0) % 100_000
     report.SeriesDescription = series_description(outcome, source_number)
     _identify(report, identity)
@@ -43,10 +44,8 @@ def build_report(
         report.CurrentRequestedProcedureEvidenceSequence = _references(report, {source_uid: images})
     if identity.predecessor_uids:
         earlier = defaultdict(list)
-        for instance_uid, series_uid in zip_longest(
-            identity.predecessor_uids,
-            identity.predecessor_series_uids,
-            fillvalue=identity.series_instance_uid,
+        for instance_uid, series_uid in zip(
+            identity.predecessor_uids, identity.predecessor_series_uids, strict=True
         ):
             earlier[series_uid].append((report.SOPClassUID, instance_uid))
         report.PredecessorDocumentsSequence = _references(report, earlier)

@@ -117,11 +117,12 @@ def test_a_later_report_supersedes_with_any_outcome(paths, tmp_path, status, rev
         Verdict(status),
         tmp_path,
         predecessor_uids=("2.25.9",),
+        predecessor_series_uids=("2.25.8",),
         images=images,
         review=review,
     )
     (earlier,) = report.PredecessorDocumentsSequence[0].ReferencedSeriesSequence
-    assert earlier.SeriesInstanceUID == report.SeriesInstanceUID
+    assert earlier.SeriesInstanceUID == "2.25.8"
     assert earlier.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == "2.25.9"
     assert answers(report, "111050") == [code]
     assert report.SeriesDescription.endswith(words)
