@@ -1,4 +1,4 @@
-# Put the configuration in config/mriqc.toml, then: GRAFANA_PASSWORD=... docker compose up -d
+# Put the configuration in config/mriqc.toml and GRAFANA_PASSWORD=... in .env, then: docker compose up -d
 # All three use the host's network, so the node sees each sender's true address and nothing is
 # published that its own configuration does not open.
 name: mriqc
@@ -42,7 +42,7 @@ services:
     image: grafana/grafana:12.1.1
     environment:
       GF_SERVER_HTTP_ADDR: 127.0.0.1
-      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?choose a password for Grafana}
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?put a password for Grafana in .env}
       GF_ANALYTICS_REPORTING_ENABLED: "false"
       GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
     volumes:

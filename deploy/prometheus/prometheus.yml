@@ -5,6 +5,12 @@ global:
 rule_files:
   - alerts.yml
 
+# Prometheus only lists the alerts. To have people told, name your Alertmanager:
+# alerting:
+#   alertmanagers:
+#     - static_configs:
+#         - targets: ["alertmanager.example.org:9093"]
+
 scrape_configs:
   - job_name: mriqc
     # With [http.tls], add `scheme: https` and a tls_config.
