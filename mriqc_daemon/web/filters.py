@@ -1,14 +1,14 @@
-"""The filters that the worklist, the export and the API share."""
+"""Reading a request's fields, and the filter that the worklist, the export and the API share."""
 
 from collections.abc import Mapping
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
 
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.store.worklist import Filter, Show
 
 MAX_SEARCH_LENGTH = 100
-EARLIEST_DAY = date(1971, 1, 1)
-"""A browser sends the year 0001 while someone is typing 1999."""
+DAYS = datetime(1971, 1, 1), datetime(9000, 1, 1)
+"""The first and last that have a timestamp everywhere. A browser sends 0001 on the way to 1999."""
 
 
 def read_filter(values: Mapping[str, str]) -> Filter:
@@ -17,7 +17,10 @@ def read_filter(values: Mapping[str, str]) -> Filter:
         raise UserError(f"status is one of {', '.join(Show)}.")
     if len(text) > MAX_SEARCH_LENGTH:
         raise UserError(f"A search has at most {MAX_SEARCH_LENGTH} characters.")
-    since, until = _day(values["date"]) if values.get("date") else (None, None)
+    since = until = None
+    if day := calendar_day(values, "date"):
+        day = min(max(day, DAYS[0]), DAYS[1])
+        since, until = day.timestamp(), (day + timedelta(days=1)).timestamp()
     return Filter(
         whole_number(values, "scanner"), Show(status) if status else None, since, until, text
     )
@@ -30,9 +33,9 @@ def whole_number(values: Mapping[str, str], name: str, most: int = 10**15) -> in
     return int(text) if text else None
 
 
-def _day(text: str) -> tuple[float, float]:
+def calendar_day(values: Mapping[str, str], name: str) -> datetime | None:
+    """Its first moment."""
     try:
-        start = datetime.combine(max(date.fromisoformat(text), EARLIEST_DAY), time())
-        return start.timestamp(), (start + timedelta(days=1)).timestamp()
-    except (ValueError, OverflowError) as error:
-        raise UserError("date is a day, written like 2025-03-31.") from error
+        return datetime.strptime(values[name], "%Y-%m-%d") if values.get(name) else None
+    except ValueError as error:
+        raise UserError(f"{name} is a day, written like 2025-03-31.") from error

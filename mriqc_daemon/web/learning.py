@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
@@ -18,12 +17,12 @@ from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.store import alerts, baselines, coverage, curation, protocols, references
 from mriqc_daemon.web.access import needs
 from mriqc_daemon.web.context import account, audit, audit_view, node, scanner_names
+from mriqc_daemon.web.filters import calendar_day, whole_number
 
 pages = Blueprint("learning", __name__)
 
-NUMBER = "int(min=1, max=9007199254740992)"
-PROTOCOL = f"/protocols/<{NUMBER}:protocol_id>"
-VERSION = f"{PROTOCOL}/versions/<{NUMBER}:number>"
+PROTOCOL = "/protocols/<int:protocol_id>"
+VERSION = f"{PROTOCOL}/versions/<int:number>"
 
 
 @pages.get("/protocols", endpoint="coverage")
@@ -129,13 +128,13 @@ def change(protocol_id: int) -> Response:
             case "roll_back":
                 physicist.roll_back(protocol_id)
             case "relearn":
-                physicist.relearn_from_day(protocol_id, _day(form.get("since", "")))
+                physicist.relearn_from_day(protocol_id, calendar_day(form, "since"))
             case _:
                 abort(400)
     return redirect(url_for(".protocol", protocol_id=next_id))
 
 
-@pages.post(f"/alerts/<{NUMBER}:alert_id>")
+@pages.post("/alerts/<int:alert_id>")
 @needs(Role.PHYSICIST)
 def answer(alert_id: int) -> Response:
     with _deciding() as physicist:
@@ -158,12 +157,4 @@ def _deciding() -> Iterator[Physicist]:
 
 
 def _number(field: str) -> int:
-    number = request.form.get(field, 0, type=int)
-    return number if 0 < number < 2**53 else abort(400)
-
-
-def _day(text: str) -> datetime | None:
-    try:
-        return datetime.strptime(text, "%Y-%m-%d") if text else None
-    except ValueError as error:
-        raise UserError("Give the date as YYYY-MM-DD.") from error
+    return whole_number(request.form, field) or abort(400)

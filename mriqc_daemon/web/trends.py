@@ -11,13 +11,13 @@ from werkzeug import Response
 from mriqc_daemon.pipeline.trends import overview, repeats, watch
 from mriqc_daemon.pipeline.trends.control import REFERENCE_EXAMS, Chart
 from mriqc_daemon.records.accounts import Role
-from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.records.trends import Measure, Subject, Track
 from mriqc_daemon.records.wording import NAMES
 from mriqc_daemon.store import deviations, drift, protocols
 from mriqc_daemon.web.access import needs
 from mriqc_daemon.web.context import account, audit, node, scanner_names
 from mriqc_daemon.web.export import csv_download
+from mriqc_daemon.web.filters import calendar_day
 from mriqc_daemon.web.plots import ControlPlot, bar_plot, control_plot
 
 pages = Blueprint("trends", __name__, url_prefix="/trends")
@@ -72,10 +72,7 @@ def charts(track_id: int) -> str:
 @pages.post("/charts/<int:track_id>/reference")
 @needs(Role.PHYSICIST)
 def accept(track_id: int) -> Response:
-    try:
-        day = date.fromisoformat(request.form.get("day", ""))
-    except ValueError as error:
-        raise UserError("Give the date as YYYY-MM-DD.") from error
+    day = (calendar_day(request.form, "day") or abort(400)).date()
     watch.accept(node().store, track_id, day, account().name, request.remote_addr or "")
     flash(f"The reference now starts on {day}.")
     return redirect(url_for(".charts", track_id=track_id), 303)

@@ -83,8 +83,9 @@ def test_curating_keeps_text_as_text(clinic, client):
 
 def test_refusals(site, clinic, client):
     clinic.scan()
-    assert "YYYY-MM-DD" in post(client, "/protocols/1", action="relearn", since="yesterday")
+    assert "written like" in post(client, "/protocols/1", action="relearn", since="yesterday")
     assert "no open alert" in post(client, "/alerts/5", action="dismiss")
-    for form in ({"action": "merge", "into": "9" * 30}, {"action": "other"}):
+    assert "whole number" in post(client, "/protocols/1", action="merge", into="9" * 30)
+    for form in ({"action": "merge"}, {"action": "other"}):
         assert client.post("/protocols/1", data=form).status_code == 400
     assert site.audit() == []
