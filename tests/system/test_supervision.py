@@ -67,6 +67,10 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", folder], check=True)
 
 
+def is_incomplete(record):
+    return any(finding["kind"] == "incomplete" for finding in record["findings"])
+
+
 def test_a_full_disk_refuses_shows_and_recovers_by_itself(tmp_path, small_disk):
     instances, large = mr_series(head()), small_series(slices=1, side=2000)
     with RunningNode(tmp_path, "[storage]\nmin_free_mb = 0") as node:
@@ -78,7 +82,10 @@ def test_a_full_disk_refuses_shows_and_recovers_by_itself(tmp_path, small_disk):
         assert node.metric("mriqc_disk_low") == 1
         assert node.metric("mriqc_images_total", outcome="no_space") == 5
         (small_disk / "filler").unlink()
+        short = node.wait_until(instances[0].SeriesInstanceUID, is_incomplete)
+        assert (short["status"], short["instances"]) == ("flagged", 4)
         record = node.judge(instances[4:])
+        assert not is_incomplete(record)
         assert (record["instances"], record["stacks"][0]["slices"]) == (8, 8)
         assert node.health() == 200
 
