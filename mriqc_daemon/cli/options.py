@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from mriqc_daemon import DEFAULT_DATA_DIR
+from mriqc_daemon.records.paths import with_home
 
 if TYPE_CHECKING:
     from mriqc_daemon.config import Config
@@ -46,7 +47,7 @@ def load_settings(
 ) -> "Config":
     from mriqc_daemon.config import load_config
 
-    data_dir = data_dir and data_dir.expanduser().absolute()
+    data_dir = data_dir and with_home(data_dir).absolute()
     return load_config(config_file, {"data_dir": data_dir, **(overrides or {})})
 
 
@@ -56,5 +57,5 @@ def opened_store(config_file: Path | None, data_dir: Path | None) -> Iterator["S
 
     if config_file and not data_dir:
         data_dir = load_settings(config_file, None).data_dir
-    with closing(Store((data_dir or DEFAULT_DATA_DIR).expanduser())) as store:
+    with closing(Store(with_home(data_dir or DEFAULT_DATA_DIR))) as store:
         yield store

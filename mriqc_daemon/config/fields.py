@@ -10,6 +10,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, IPvAnyAddress
 
+from mriqc_daemon.records.paths import with_home
+
 _folder = ContextVar("folder", default=Path())
 _HOST_NAME = re.compile(r"([\w-]{1,63}\.)*(?!\d+\.?$)[\w-]{1,63}\.?", re.ASCII)
 
@@ -31,7 +33,7 @@ def folder_of_file(path: Path | None) -> Iterator[None]:
 
 
 def _locate(path: Path) -> Path:
-    return (_folder.get() / path.expanduser()).absolute()
+    return (_folder.get() / with_home(path)).absolute()
 
 
 def _check_ae_title(title: str) -> str:

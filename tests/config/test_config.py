@@ -48,6 +48,7 @@ def test_paths_start_at_the_file_and_options_override_it(tmp_path):
         ('[[scanners]]\nname = "MR1"', "give a serial_number"),
         ("[dicom]\nport = 1;", "no line ends in a semicolon"),
         ("; as in an INI file", "line 1, column 1). Comments start with #"),
+        ('data_dir = "~no-such-user/qc"', "~no-such-user is nobody's home folder"),
         ("[dicom]\nidle_seconds = inf", "dicom.idle_seconds: Input should be less than"),
         (DESTINATION.replace("pacs", "010.000.000.005"), "no leading zeros"),
         (DESTINATION.replace("pacs", "10.0.0.0/8"), "is no IP address or host name"),
