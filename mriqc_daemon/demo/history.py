@@ -167,7 +167,6 @@ class Exam:
         acquisition = replace(
             recipe.acquisition,
             software_version="Simulated 2.0" if self._is_upgraded else "Simulated 1.0",
-            frame_of_reference_uid=self._study.uid,
             acquired_at=self._start + timedelta(minutes=5 * number),
         )
         verdict = self._verdict(recipe, fault, spread=0.02 if origin is Origin.PHANTOM else 0.13)

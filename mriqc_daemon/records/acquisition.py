@@ -45,7 +45,6 @@ class Acquisition:
     slice_thickness_mm: float | None = None
     coil: str = ""
     software_version: str = ""
-    frame_of_reference_uid: str = ""
     centre_lps_mm: tuple[float, float, float] | None = None
     acquired_at: datetime | None = None
     """By the scanner's clock; naive unless the header gives its offset."""

@@ -54,7 +54,6 @@ def read_acquisition(header: Header, stack: FrameStack, volume: Slices) -> Acqui
         slice_thickness_mm=_positive(header, "SliceThickness"),
         coil=header.text("ReceiveCoilName") or header.text(vendors.SIEMENS_COIL),
         software_version=header.text("SoftwareVersions").replace("\\", " "),
-        frame_of_reference_uid=header.code("FrameOfReferenceUID"),
         centre_lps_mm=(x, y, z),
         acquired_at=_acquired_at(header),
         duration_s=_positive(header, "AcquisitionDuration")
