@@ -26,7 +26,7 @@ from mriqc_daemon.records.identity import Envelope
 from mriqc_daemon.records.series import Origin
 from mriqc_daemon.store import arrivals, retention, scoring
 from mriqc_daemon.store.directory import Store
-from mriqc_daemon.store.files import write_durably
+from mriqc_daemon.store.files import write_unseen
 
 log = logging.getLogger(__name__)
 
@@ -120,30 +120,27 @@ class Intake:
         if not (known and known.purged):
             self._disk.require(transfer.size)
             path = self._store.files.image(envelope.series_instance_uid, envelope.sop_instance_uid)
-            write_durably(path, transfer.as_file(envelope))
-        outcome = self._index(peer, envelope)
+            write_unseen(path, transfer.as_file(envelope))
+        outcome = self._store.write_jointly(lambda db: self._index(db, peer, envelope))
         self._disk.note_success()
         return outcome
 
-    def _index(self, peer: Peer, envelope: Envelope) -> ImageOutcome:
+    def _index(self, db: Database, peer: Peer, envelope: Envelope) -> ImageOutcome:
         now = time.time()
-        with self._store.write() as db:
-            # Again, since another association or a purge may have come between.
-            known = _known_live(db, envelope)
-            if known is None:
-                origin = self._origin(envelope)
-                series_id = arrivals.add_series(db, envelope, peer.ae_title, origin, now)
-                log.info("Receiving from %s", peer, extra={"series": series_id})
-            else:
-                series_id = known.series_id
-                if not (known.same_identity or known.anonymous):
-                    self._correct(db, series_id, envelope)
-                if known.purged:
-                    return ImageOutcome.TOO_LATE
-            is_new = not (known and known.has_instance)
-            arrivals.add_instance(
-                db, series_id, envelope, is_new=is_new, now=now, due_at=now + PAUSE_S
-            )
+        # Again, since another association or a purge may have come between.
+        known = _known_live(db, envelope)
+        if known is None:
+            origin = self._origin(envelope)
+            series_id = arrivals.add_series(db, envelope, peer.ae_title, origin, now)
+            log.info("Receiving from %s", peer, extra={"series": series_id})
+        else:
+            series_id = known.series_id
+            if not (known.same_identity or known.anonymous):
+                self._correct(db, series_id, envelope)
+            if known.purged:
+                return ImageOutcome.TOO_LATE
+        is_new = not (known and known.has_instance)
+        arrivals.add_instance(db, series_id, envelope, is_new=is_new, now=now, due_at=now + PAUSE_S)
         return ImageOutcome.STORED if is_new else ImageOutcome.DUPLICATE
 
     def _correct(self, db: Database, series_id: int, envelope: Envelope) -> None:

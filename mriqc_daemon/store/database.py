@@ -3,9 +3,11 @@
 import sqlite3
 import threading
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 from sqlite_utils import Database, Migrations
 
@@ -20,11 +22,15 @@ SETTINGS = (
     f"journal_size_limit = {16 << 20}",  # or the log stays as large as one long read made it
 )
 
+Result = TypeVar("Result")
+Change = tuple[Callable[[Database], Any], Future[Any]]
+
 
 class Connections:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._write_lock = threading.Lock()
+        self._waiting: deque[Change] = deque()
         self._idle_readers: deque[Database] = deque()
         try:
             self._writer = self._connect()
@@ -35,10 +41,23 @@ class Connections:
     @contextmanager
     def write(self) -> Iterator[Database]:
         """One transaction, on disk once the block ends."""
-        with self._write_lock, self._writer.conn:
-            # A deferred transaction would fail, not wait, when another process is writing.
-            self._writer.execute("BEGIN IMMEDIATE")
+        with self._write_lock, self._transaction():
             yield self._writer
+
+    def write_jointly(self, change: Callable[[Database], Result]) -> Result:
+        """Like `write`, but threads that are waiting together share one transaction and its sync.
+
+        Another thread may call `change`, and it is called again if a neighbour's fails.
+        """
+        outcome = Future[Result]()
+        self._waiting.append((change, outcome))
+        with self._write_lock:
+            if not outcome.done():
+                with suppress(Exception):  # each then tries alone, and meets only its own error
+                    self._commit([self._waiting.popleft() for _ in range(len(self._waiting))])
+            if not outcome.done():
+                self._commit([(change, outcome)])
+        return outcome.result()
 
     @contextmanager
     def read(self) -> Iterator[Database]:
@@ -68,6 +87,19 @@ class Connections:
         with self._write_lock:
             for database in (*self._idle_readers, self._writer):
                 database.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._writer.conn:
+            # A deferred transaction would fail, not wait, when another process is writing.
+            self._writer.execute("BEGIN IMMEDIATE")
+            yield
+
+    def _commit(self, changes: list[Change]) -> None:
+        with self._transaction():
+            results = [change(self._writer) for change, _ in changes]
+        for (_, outcome), result in zip(changes, results, strict=True):
+            outcome.set_result(result)
 
     def _connect(self) -> Database:
         connection = sqlite3.connect(

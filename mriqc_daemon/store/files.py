@@ -60,21 +60,38 @@ class Files:
 
 def write_durably(path: Path, pieces: Iterable[bytes]) -> None:
     """Once this returns, the whole file survives a power cut. Until then, an older one does."""
-    folder = path.parent
-    if not folder.exists():
-        folder.mkdir(mode=0o700, exist_ok=True)
-        sync_folder(folder.parent)
-    partial = folder / f"{secrets.token_hex(8)}.part"
+    partial = path.with_name(f"{secrets.token_hex(8)}.part")
     try:
-        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file)
+        _create(partial, pieces)
         partial.replace(path)
     except BaseException:
         partial.unlink(missing_ok=True)
         raise
-    sync_folder(folder)
+    sync_folder(path.parent)
+
+
+def write_unseen(path: Path, pieces: Iterable[bytes]) -> None:
+    """`write_durably`, for a file that nobody reads before it is indexed.
+
+    A new one is written in place: a rename costs the file system a second commit. If that fails,
+    the part stays until another copy replaces it, as it may by then be another sender's whole.
+    """
+    try:
+        _create(path, pieces)
+    except FileExistsError:
+        write_durably(path, pieces)
+    else:
+        sync_folder(path.parent)
+
+
+def _create(path: Path, pieces: Iterable[bytes]) -> None:
+    if not path.parent.exists():
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        sync_folder(path.parent.parent)
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.writelines(pieces)
+        file.flush()
+        os.fsync(file)
 
 
 def remove_folder(folder: Path) -> None:

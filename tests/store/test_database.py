@@ -6,6 +6,7 @@ import pytest
 
 from mriqc_daemon.records.errors import UserError
 from mriqc_daemon.store.directory import NodeStore, Store
+from tests.support.waiting import wait_for
 
 ADD_SCANNER = "INSERT INTO scanners VALUES (NULL, '', '', '', '', 0)"
 
@@ -45,6 +46,35 @@ def test_writers_on_separate_connections_wait_their_turn(store):
         list(pool.map(add_ten, range(8)))
     with store.read() as db:
         assert db.execute("SELECT last_image_at FROM scanners").fetchone() == (80,)
+
+
+def write_at_once(store, changes):
+    """The futures of joint writes that all had to wait for the same transaction."""
+    with ThreadPoolExecutor(len(changes)) as pool, store.write():
+        futures = [pool.submit(store.write_jointly, change) for change in changes]
+        wait_for(lambda: len(store._waiting) == len(changes))
+    return futures
+
+
+def add_scanner(db):
+    return db.execute(ADD_SCANNER).lastrowid
+
+
+def test_joint_writers_share_a_commit_and_each_gets_its_own_result(store):
+    statements = []
+    with store.write() as db:
+        db.conn.set_trace_callback(statements.append)
+    futures = write_at_once(store, [add_scanner] * 4)
+    assert sorted(future.result() for future in futures) == [1, 2, 3, 4]
+    assert statements[statements.index(ADD_SCANNER) :] == [*[ADD_SCANNER] * 4, "COMMIT"]
+
+
+def test_a_joint_writer_that_fails_spoils_no_other(store):
+    *others, failing = write_at_once(store, [*[add_scanner] * 3, lambda db: add_scanner(db) / 0])
+    assert isinstance(failing.exception(), ZeroDivisionError)
+    assert sorted(future.result() for future in others) == [1, 2, 3]
+    with store.read() as db:
+        assert db["scanners"].count == 3
 
 
 def test_the_log_shrinks_again_after_a_long_read(store):

@@ -26,7 +26,7 @@ from tests.support.wire import Wire
 
 STEPS = {
     "sync parent": r"f(data)?sync\(\d+<.*/images>",
-    "sync file": r"f(data)?sync\(\d+<.*/images/\w+/\w+\.part>",
+    "sync file": r"f(data)?sync\(\d+<.*/images/\w+/\w+\.(dcm|part)>",
     "name file": r"rename.*\.part.*\.dcm",
     "sync folder": r"f(data)?sync\(\d+<.*/images/\w+>",
     "sync index": r"f(data)?sync\(\d+<.*/mriqc\.db-wal>",
@@ -41,12 +41,14 @@ def test_the_image_and_its_index_entry_are_synced_before_success(tmp_path):
         pid = str(node.process.pid)
         with subprocess.Popen([*command, "-p", pid], stderr=subprocess.PIPE) as strace:
             assert b"attached" in strace.stderr.readline()
-            assert node.send(small_series(slices=2)) == [0, 0]
+            first, second = small_series(slices=2)
+            assert node.send([first, second, first]) == [0, 0, 0]
             strace.terminate()
     (thread,) = (text for f in tmp_path.glob("trace.*") if "images" in (text := f.read_text()))
     steps = [name for line in thread.splitlines() for name in STEPS if re.match(STEPS[name], line)]
-    each_image = ["sync file", "name file", "sync folder", "sync index", "answer"]
-    assert steps[:11] == ["sync parent", *each_image, *each_image]
+    new = ["sync file", "sync folder", "sync index", "answer"]
+    replacement = ["sync file", "name file", *new[1:]]
+    assert steps[:14] == ["sync parent", *new, *new, *replacement]
 
 
 @pytest.mark.parametrize(
