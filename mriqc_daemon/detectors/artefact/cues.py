@@ -37,6 +37,13 @@ def strongest_spot(logits: Tensor, tissue: Tensor) -> Tensor:
     return peak(logits)
 
 
+def head_likeness(logits: Tensor, tissue: Tensor) -> Tensor:
+    """From 0 to 1, for the whole stack. A head's lowest slices may well look like a neck."""
+    weights = tissue.mean(dim=(1, 2)) + 1e-6
+    share = (logits.mean(dim=(1, 2)).sigmoid() * weights).sum() / weights.sum()
+    return ((share - 0.3) / 0.2).clamp(0, 1)
+
+
 @dataclass(frozen=True)
 class Cue:
     kind: Kind
@@ -51,15 +58,18 @@ class Cue:
     """How far a baseline may lower `stack_limit`. Less is not worth a radiographer's time."""
     mimicked: bool = True
     """Whether odd anatomy can look like it. If so, one slice alone proves nothing."""
+    allowance: float = 0.0
+    """Taken off the logit outside the head, where breathing, a pulse and air are ordinary."""
 
 
 CUES = (
-    Cue(Kind.MOTION, "detail", through_tissue, 0.1, 2.0, 0.27, leeway=2.0),
-    Cue(Kind.MOTION, "detail", strongest_region, 2.7, 2.4, 0.25),
-    Cue(Kind.GHOSTING, "layout", strongest_spot, 0.8, 2.6, 0.5),
+    Cue(Kind.MOTION, "detail", through_tissue, -0.05, 1.8, 0.27, leeway=2.0, allowance=1.4),
+    Cue(Kind.MOTION, "detail", strongest_region, 2.6, 2.4, 0.25, allowance=0.8),
+    Cue(Kind.GHOSTING, "layout", strongest_spot, -1.0, 2.4, 0.5),
     Cue(Kind.NOISE, "detail", through_tissue, -0.5, 1.0, 0.4, leeway=1.0),
-    Cue(Kind.SPIKE, "detail", through_tissue, -0.5, 1.0, 0.5, mimicked=False),
-    Cue(Kind.ZIPPER, "detail", strongest_line, -1.0, 0.3, 0.4, leeway=1.0, mimicked=False),
-    Cue(Kind.WRAP_AROUND, "layout", strongest_spot, 1.5, 2.5, 0.5, leeway=1.5),
-    Cue(Kind.SIGNAL_LOSS, "layout", strongest_spot, 3.0, 5.0, 0.5, leeway=1.5),
+    Cue(Kind.SPIKE, "detail", through_tissue, 0.0, 2.5, 0.5, mimicked=False),
+    Cue(Kind.ZIPPER, "detail", strongest_line, -2.7, -0.5, 0.4, mimicked=False),
+    Cue(Kind.WRAP_AROUND, "layout", strongest_spot, -0.5, 2.5, 0.5, leeway=1.0, allowance=0.8),
+    Cue(Kind.SIGNAL_LOSS, "layout", strongest_spot, 1.3, 4.7, 0.5, leeway=1.5, allowance=1.9),
+    Cue(Kind.MOTION, "layout", strongest_spot, -0.4, 2.6, 0.5, allowance=2.0),
 )

@@ -12,7 +12,7 @@ from scipy import fft
 from torch import Tensor
 from torch.nn import functional
 
-from mriqc_daemon.detectors.artefact.cues import CUES
+from mriqc_daemon.detectors.artefact.cues import CUES, head_likeness
 from mriqc_daemon.detectors.artefact.inspection import Inspection
 from mriqc_daemon.detectors.artefact.network import DETAIL_KINDS, LAYOUT_KINDS, ArtefactNetwork
 from mriqc_daemon.detectors.artefact.views import (
@@ -21,6 +21,7 @@ from mriqc_daemon.detectors.artefact.views import (
     detail_view,
     grey_scale,
     layout_view,
+    without_ringing,
 )
 from mriqc_daemon.detectors.batching import infer
 from mriqc_daemon.detectors.runtime import MODELS, load_weights
@@ -96,7 +97,7 @@ class ArtefactDetector:
     def _look(self, view: Image) -> tuple[Tensor, Tensor, Tensor]:
         images = torch.from_numpy(view).to(self.device)
         tissue = functional.avg_pool2d((images > TISSUE_FLOOR).float(), CELL)
-        thumbnails = torch.from_numpy(layout_view(view)).to(self.device)
+        thumbnails = torch.from_numpy(layout_view(without_ringing(view))).to(self.device)
         return infer(self.network.detail, images), tissue, thumbnails
 
 
@@ -116,11 +117,12 @@ def read_cues(detail: Tensor, layout: Tensor, tissue: Tensor) -> tuple[Tensor, T
     """The evidence and the maps of an `Inspection`, from the logits of the two branches."""
     logits = {
         "detail": dict(zip(DETAIL_KINDS, detail.unbind(1), strict=True)),
-        "layout": dict(zip(LAYOUT_KINDS, layout.unbind(1), strict=True)),
+        "layout": dict(zip(LAYOUT_KINDS, layout[:, :-1].unbind(1), strict=True)),
     }
+    elsewhere = 1 - head_likeness(layout[:, -1], tissue)
     evidence, maps = [], []
     for cue in CUES:
         cells = logits[cue.branch][cue.kind]
-        evidence.append(cue.pool(cells, tissue))
+        evidence.append(cue.pool(cells, tissue) - cue.allowance * elsewhere)
         maps.append(functional.interpolate(cells[:, None].sigmoid(), MAP_SIDE, mode="bilinear"))
     return torch.stack(evidence, dim=1), torch.cat(maps, dim=1)

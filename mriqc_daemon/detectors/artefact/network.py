@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from mriqc_daemon.detectors.artefact.echoes import echoes
 from mriqc_daemon.records.verdict import FindingKind
 
 DETAIL_KINDS = (
@@ -12,7 +13,12 @@ DETAIL_KINDS = (
     FindingKind.SPIKE,
     FindingKind.ZIPPER,
 )
-LAYOUT_KINDS = (FindingKind.WRAP_AROUND, FindingKind.SIGNAL_LOSS, FindingKind.GHOSTING)
+LAYOUT_KINDS = (
+    FindingKind.WRAP_AROUND,
+    FindingKind.SIGNAL_LOSS,
+    FindingKind.GHOSTING,
+    FindingKind.MOTION,
+)
 
 
 class Layer(nn.Module):
@@ -75,20 +81,21 @@ class LayoutBranch(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            Layer(3, 16, stride=2, size=4),
+            Layer(6, 16, stride=2, size=4),
             Layer(16, 32, stride=2),
             Layer(32, 32),
             Layer(32, 64, stride=2),
-            Layer(64, 64),
             Layer(64, 64, dilation=2),
+            Layer(64, 64, dilation=3),
             Layer(64, 64),
         )
-        self.head = nn.Conv2d(64, len(self.kinds), 1)
+        self.head = nn.Conv2d(64, len(self.kinds) + 1, 1)
 
     def forward(self, images: Tensor) -> Tensor:
-        """From (slices, 64, 64) to (slices, kinds, 8, 8)."""
+        """From (slices, 96, 96) to (slices, kinds + 1, 12, 12). The last says: this is a head."""
         plain = _compress(images)
-        features = torch.cat([plain, plain.flip(2), plain.flip(3)], dim=1)
+        shadows = torch.log(images.clamp(min=0) + 0.02).unsqueeze(1) / 2
+        features = torch.cat([plain, plain.flip(2), plain.flip(3), shadows, echoes(plain)], dim=1)
         logits: Tensor = self.head(
             self.layers(features.contiguous(memory_format=torch.channels_last))
         )

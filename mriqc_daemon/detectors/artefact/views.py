@@ -8,14 +8,15 @@ from mriqc_daemon.imaging.faults.base import phasor, tissue_signal
 from mriqc_daemon.imaging.preprocess import resize
 from mriqc_daemon.imaging.volume import Image
 
-PIXEL_MM = 1.0
+FINEST_MM, PIXEL_MM = 0.7, 1.0
 CELL = 8
 """Pixels along each side of one cell of a map."""
-MIN_SIDE, MAX_SIDE = 32, 384
-LAYOUT_SIDE = 64
+MIN_SIDE, USUAL_SIDE, MAX_SIDE = 32, 208, 384
+LAYOUT_SIDE = 96
 
 TAPER_FROM = 0.38
 """Cycles per pixel. A sharp cut would ring like motion."""
+CALM_SHARE = 2 * TAPER_FROM
 MIN_STRIPES = 0.03
 
 
@@ -32,12 +33,15 @@ def grey_scale(voxels: Image) -> tuple[float, float]:
 
 
 def detail_shape(shape: tuple[int, ...], spacing_mm: tuple[float, ...]) -> tuple[int, int]:
-    """Whole cells near 1 mm; coarser for a very large field of view, which bounds the cost.
+    """Whole cells near 1 mm.
 
+    They are finer for a small field of view, whose noise and zippers would be averaged away, and
+    coarser for a very large one, which bounds the cost.
     A coarse image is never enlarged: that would make it ring, and turn its noise into stripes.
     """
     extent = np.multiply(shape[-2:], spacing_mm[-2:])
-    pixel_mm = max(PIXEL_MM, min(spacing_mm[-2:]), extent.max() / MAX_SIDE)
+    usual_mm = np.clip(extent.max() / USUAL_SIDE, FINEST_MM, PIXEL_MM)
+    pixel_mm = max(usual_mm, min(spacing_mm[-2:]), extent.max() / MAX_SIDE)
     rows, cols = np.maximum(CELL * np.round(extent / pixel_mm / CELL + 1e-3), MIN_SIDE)
     return int(rows), int(cols)
 
@@ -59,6 +63,14 @@ def detail_view(stack: Image, shape: tuple[int, int]) -> Image:
 
 def layout_view(detail: Image) -> Image:
     return resize(detail, LAYOUT_SIDE, LAYOUT_SIDE)
+
+
+def without_ringing(detail: Image) -> Image:
+    """A small matrix rings so coarsely that the layout view would show it, as if it were motion."""
+    if min(detail.shape[1:]) * CALM_SHARE >= LAYOUT_SIDE:
+        return detail
+    rows, cols = (round(CALM_SHARE * side) for side in detail.shape[1:])
+    return resize(detail, rows, cols)
 
 
 def _taper(frequency: NDArray[np.float64]) -> Image:

@@ -2,11 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from benchmarks.other_faults import FAULTS, spoil
 from mriqc_daemon.detectors.artefact import ArtefactDetector, Calibration, threshold, why_unfit
-from mriqc_daemon.detectors.artefact.cues import CUES
+from mriqc_daemon.detectors.artefact.cues import CUES, head_likeness
+from mriqc_daemon.detectors.artefact.views import layout_view
+from mriqc_daemon.imaging.faults import tissue_signal
 from mriqc_daemon.imaging.nifti import read_nifti
+from mriqc_daemon.imaging.preprocess import canonical
 from mriqc_daemon.records.verdict import FindingKind as Kind
 from tests.support.volumes import axial, head, restored
 
@@ -46,6 +50,16 @@ def test_real_motion_scores_above_the_same_person_lying_still(detector, real_dat
     )
     shipped = Calibration.shipped()
     assert shipped.score(moving.statistics) > shipped.score(still.statistics) + 2
+
+
+def test_it_tells_a_head_from_a_body(detector, good, real_data):
+    def likeness(volume):
+        voxels = canonical(volume).voxels
+        views = torch.from_numpy(layout_view(voxels / tissue_signal(voxels)))
+        return head_likeness(detector.network.layout(views)[:, -1], (views > 0.3).float())
+
+    abdomen = read_nifti(min((real_data / "open/cmb_crc").iterdir())).volumes[0].load()
+    assert (likeness(good), likeness(abdomen)) == (1, 0)
 
 
 def test_the_map_shows_where(detector, good):

@@ -5,8 +5,9 @@ from click.testing import CliRunner
 
 from mriqc_daemon.detectors.artefact import ArtefactDetector
 from mriqc_daemon.detectors.artefact.network import DETAIL_KINDS, ArtefactNetwork, LayoutBranch
-from mriqc_daemon.detectors.artefact.training import Library, detail, layout
+from mriqc_daemon.detectors.artefact.training import Library, bodies, detail, layout
 from mriqc_daemon.detectors.artefact.training.descent import descend
+from mriqc_daemon.imaging.faults import tissue_signal
 from mriqc_daemon.records.verdict import FindingKind as Kind
 from scripts.train_artefact import main
 from tests.support.volumes import head, save_nifti
@@ -46,14 +47,24 @@ def test_only_spoilt_versions_have_targets(folder):
     assert all(
         each.targets[1].amax(dim=(1, 2)).nonzero().tolist() == [[motion]] for each in examples
     )
-    _, cells, slices = layout.example(library, rng)
-    assert slices[:3].tolist() == [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
-    assert cells.amax(dim=(2, 3))[:3].round().tolist() == slices[:3].tolist()
+    images, _, slices = map(
+        torch.stack, zip(*(layout.example(library, rng) for _ in range(30)), strict=True)
+    )
+    assert images.isfinite().all()
+    assert slices[:, :3].amax(dim=0).tolist() == [[0, 0, 0, 0, 1], [1, 0, 0, 0, 1], [0, 1, 0, 0, 1]]
+
+
+def test_drawn_bodies_are_scaled_like_real_ones_and_all_differ():
+    rng, voxels = np.random.default_rng(0), head().voxels
+    drawn = [bodies.body(rng, bodies.close_up(rng, voxels, 64)) for _ in range(30)]
+    assert all(each.min() >= 0 and tissue_signal(each) == pytest.approx(1) for each in drawn)
+    likeness = np.corrcoef([each.ravel() for each in drawn])
+    assert likeness[np.triu_indices(30, 1)].mean() < 0.3
 
 
 def test_descent_fits_a_batch():
     torch.manual_seed(0)
-    branch, images, targets = LayoutBranch(), torch.rand(2, 64, 64), torch.rand(2, 3, 8, 8)
+    branch, images, targets = LayoutBranch(), torch.rand(2, 64, 64), torch.rand(2, 5, 8, 8)
     losses = list(descend(branch, lambda: (branch(images) - targets).square().mean(), 40))
     assert losses[-1] < losses[0] / 5
 

@@ -20,6 +20,12 @@ def smooth_field(rng: Generator, shape: tuple[int, ...], knots: int) -> Image:
     return np.asarray(coarse.resize((shape[-1], shape[-2]), CUBIC))
 
 
+def veins(rng: Generator, shape: tuple[int, ...], fewest: int, most: int) -> Image:
+    """Winding lines, as of vessels or streaks of fat, from 0 to 1."""
+    field = smooth_field(rng, shape, int(log_uniform(rng, fewest, most)))
+    return np.maximum(1 - np.abs(field) * log_uniform(rng, 1.5, 6), 0)
+
+
 def coordinates(shape: tuple[int, ...]) -> tuple[Image, Image]:
     """Down and to the right, each from -1 to 1 across the field of view."""
     down, right = (np.linspace(-1, 1, side, dtype=np.float32) for side in shape[-2:])
@@ -63,28 +69,11 @@ def _with_lesion(rng: Generator, slab: Image) -> Image:
     distance += rng.uniform(0.05, 0.3) * smooth_field(rng, slab.shape, int(rng.integers(8, 24)))
     inside = expit((1 - distance) / log_uniform(rng, 0.02, 0.2)) * np.clip(3 * slab, 0, 1)
     texture = 1 + rng.uniform(0, 0.15) * smooth_field(rng, slab.shape, int(rng.integers(10, 60)))
+    if rng.random() < 0.5:
+        texture += rng.uniform(-0.5, 0.5) * veins(rng, slab.shape, 20, 70)
     bright = rng.random() < (0.65 if radius < 0.2 else 0.85)
     lesion = texture * (rng.uniform(1.1, 2.3) if bright else rng.uniform(0.25, 0.8))
     if rng.random() < 0.3:  # a necrotic core
         lesion *= 1 - rng.uniform(0.3, 0.85) * expit((rng.uniform(0.3, 0.7) - distance) / 0.04)
     mixed: Image = slab + inside * rng.uniform(0.6, 1) * (lesion - slab)
     return mixed
-
-
-def phantom(rng: Generator, shape: tuple[int, int]) -> Image:
-    """A bottle or a test object with inserts, since sites scan those too."""
-    down, right = coordinates(shape)
-    order = float(rng.choice([2, 2, 8]))
-    height, width = rng.uniform(0.4, 0.9, 2) if rng.random() < 0.5 else [rng.uniform(0.4, 0.9)] * 2
-    body = np.abs(down / height) ** order + np.abs(right / width) ** order < 1
-    image = np.ones(shape, np.float32)
-    for _ in range(rng.integers(9)):
-        row, col = rng.uniform(-0.6, 0.6, 2)
-        tall, wide = log_uniform(rng, 0.01, 0.45), log_uniform(rng, 0.02, 0.8)
-        disc = np.hypot(down - row, right - col) < min(tall, 0.12)
-        bar = (np.abs(down - row) < tall / 2) & (np.abs(right - col) < wide)
-        wedge = np.clip(0.5 + (right - col) / wide * rng.uniform(-0.7, 0.7), 0, 1)
-        filling = [0.0, rng.uniform(0, 2), wedge][rng.integers(3)]
-        image = np.where(disc if rng.random() < 0.6 else bar, filling, image).astype(np.float32)
-    blurred: Image = ndimage.gaussian_filter(image * body, 0.5)
-    return blurred[None]

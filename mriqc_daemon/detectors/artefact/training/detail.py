@@ -4,6 +4,7 @@ The target in each cell grows with how much the fault changed the image there, s
 measures severity and nothing is asked of the network where a fault left no trace.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +15,8 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
-from mriqc_daemon.detectors.artefact.network import DETAIL_KINDS, DetailBranch
-from mriqc_daemon.detectors.artefact.training import anatomy, finishing
+from mriqc_daemon.detectors.artefact.network import DETAIL_KINDS
+from mriqc_daemon.detectors.artefact.training import anatomy, bodies, finishing, phantoms
 from mriqc_daemon.detectors.artefact.training.library import COARSE_MM, Library
 from mriqc_daemon.detectors.artefact.views import CELL, detail_view
 from mriqc_daemon.imaging.faults import FAULTS
@@ -29,6 +30,7 @@ SIDES = np.array([96, 112, 128, 144, 160, 192, 224, 240, 256, 288, 320])
 SLICES_IN_BATCH = 12
 NEW_SLICES_IN_BATCH = 1
 POOL = 200
+DRAWN_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class DetailLessons:
         self._library, self._rng = library, rng
         self._pool = [example(library, rng) for _ in range(SLICES_IN_BATCH)]
 
-    def loss(self, branch: DetailBranch) -> Tensor:
+    def loss(self, branch: Callable[[Tensor], Tensor]) -> Tensor:
         fresh = [example(self._library, self._rng) for _ in range(NEW_SLICES_IN_BATCH)]
         self._pool = [*self._pool, *fresh][-POOL:]
         picks = self._rng.choice(len(self._pool), SLICES_IN_BATCH, replace=False)
@@ -111,15 +113,21 @@ def example(library: Library, rng: Generator) -> Example:
 def _good_slab(library: Library, rng: Generator) -> tuple[Image, float]:
     """One slice near 1 mm, or three if neighbours are to move into it; and the gap between them."""
     if rng.random() < 0.02:
-        return anatomy.vary(rng, anatomy.phantom(rng, (224, 224))), 1.0
+        return anatomy.vary(rng, phantoms.phantom(rng, (224, 224))), 1.0
     stack = library.pick(rng, coarse_weight=0.7)
+    if rng.random() < DRAWN_SHARE:
+        drawn = bodies.body(rng, bodies.close_up(rng, stack.voxels, int(rng.choice(SIDES[3:9]))))
+        return anatomy.vary(rng, drawn), 1.0
     count = 3 if len(stack.voxels) > 2 and rng.random() < 0.4 else 1
     first = rng.integers(len(stack.voxels) - count + 1)
     slab = stack.voxels[first : first + count]
     # A coarse image shown small stands in for a fine one.
-    scale = stack.pixel_mm * log_uniform(rng, 0.55 if stack.pixel_mm > COARSE_MM else 0.75, 1.15)
+    scale = stack.pixel_mm * log_uniform(rng, 0.55 if stack.pixel_mm > COARSE_MM else 0.75, 1.35)
     rows, cols = (int(SIDES[np.abs(SIDES - side * scale).argmin()]) for side in slab.shape[1:])
-    return anatomy.vary(rng, np.abs(detail_view(slab, (rows, cols)))), rng.uniform(5, 20)
+    slab = detail_view(slab, (rows, cols))
+    if rng.random() < 0.25:
+        slab = finishing.turned(rng, slab, 45)
+    return anatomy.vary(rng, np.abs(slab)), rng.uniform(5, 20)
 
 
 def _spoil(rng: Generator, slab: Image, gap_mm: float, kind: Kind) -> Image:

@@ -13,7 +13,15 @@ from PIL import Image as Pillow
 from scipy import fft, ndimage
 
 from mriqc_daemon.detectors.artefact.training.anatomy import coordinates, smooth_field
-from mriqc_daemon.imaging.faults.base import TISSUE_FLOOR, complex_noise, log_uniform, magnitude
+from mriqc_daemon.imaging.faults.base import (
+    TISSUE_FLOOR,
+    along,
+    complex_noise,
+    in_plane_axis,
+    log_uniform,
+    magnitude,
+    tissue_extent,
+)
 from mriqc_daemon.imaging.volume import Image
 
 
@@ -34,11 +42,11 @@ def reconstructed(rng: Generator, versions: Image) -> Image:
     if form < 0.35:
         return versions
     if form < 0.65:
-        limit, edge = log_uniform(rng, 0.19, 0.5), log_uniform(rng, 0.002, 0.15)
-        squeeze = log_uniform(rng, 0.75, 1.33)
+        limit, edge = log_uniform(rng, 0.15, 0.5), log_uniform(rng, 0.002, 0.15)
+        squeeze = log_uniform(rng, 0.67, 1.5)
         response = np.clip((limit - np.maximum(down * squeeze, right / squeeze)) / edge + 0.5, 0, 1)
     elif form < 0.87:
-        response = np.exp(-2 * (np.pi * rng.uniform(0.3, 0.9)) ** 2 * (down**2 + right**2))
+        response = np.exp(-2 * (np.pi * rng.uniform(0.3, 1.2)) ** 2 * (down**2 + right**2))
     else:
         response = 1 + rng.uniform(0.2, 0.9) * (1 - np.exp(-30 * (down**2 + right**2)))
     return magnitude(fft.irfft2(fft.rfft2(versions) * response, versions.shape[1:]))
@@ -76,6 +84,14 @@ def trimmed(rng: Generator, versions: Image) -> Image:
         return versions
     border = np.quantile(tissue[::7], rng.uniform(0.93, 1)) + rng.uniform(0, 0.1)
     return np.where(out < border, versions, 0)
+
+
+def narrowed(rng: Generator, versions: Image) -> Image:
+    """A rectangular field of view that just holds the anatomy, padded with zeros."""
+    axis = in_plane_axis(rng)
+    first, stop = np.add(tissue_extent(versions[:1], axis), rng.integers(-3, 9, 2) * (-1, 1))
+    lines = along(np.arange(versions.shape[axis]), axis)
+    return np.where((first <= lines) & (lines < stop), versions, 0)
 
 
 def stored(rng: Generator, versions: Image, jpeg_share: float) -> Image:

@@ -1,15 +1,17 @@
 """Lessons for the layout branch: whole slices, framed in every way, with and without a fault."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from mriqc_daemon.detectors.artefact.network import LAYOUT_KINDS, LayoutBranch, peak
-from mriqc_daemon.detectors.artefact.training import anatomy, finishing
+from mriqc_daemon.detectors.artefact.network import LAYOUT_KINDS, peak
+from mriqc_daemon.detectors.artefact.training import anatomy, bodies, finishing, phantoms
 from mriqc_daemon.detectors.artefact.training.library import Library, Stack
-from mriqc_daemon.detectors.artefact.views import CELL, layout_view
+from mriqc_daemon.detectors.artefact.views import CELL, LAYOUT_SIDE, layout_view
 from mriqc_daemon.imaging.faults import FAULTS
 from mriqc_daemon.imaging.faults.base import TISSUE_FLOOR, log_uniform, tissue_extent
 from mriqc_daemon.imaging.faults.wrap_around import WrapAround
@@ -17,24 +19,26 @@ from mriqc_daemon.imaging.preprocess import resize
 from mriqc_daemon.imaging.volume import Image
 from mriqc_daemon.records.verdict import FindingKind as Kind
 
-SIDE = 96
+SIDE = 128
 """Faults are simulated at this size, which is ample for what the branch can see."""
 SLICES_IN_BATCH = 12
-NEW_SLICES_IN_BATCH = 3
+NEW_SLICES_IN_BATCH = 2
 POOL = 1500
 
 SEVERITIES = {
     Kind.WRAP_AROUND: (0.45, 1.8),
     Kind.SIGNAL_LOSS: (0.5, 2.0),
     Kind.GHOSTING: (0.4, 1.8),
-    Kind.MOTION: (0.2, 0.6),
+    Kind.MOTION: (0.5, 1.8),
     Kind.NOISE: (0.2, 0.7),
     Kind.SPIKE: (0.3, 2.0),
     Kind.ZIPPER: (0.3, 1.5),
 }
-NOTICEABLE = {Kind.WRAP_AROUND: 0.2, Kind.SIGNAL_LOSS: 0.2, Kind.GHOSTING: 0.04}
+NOTICEABLE = {Kind.WRAP_AROUND: 0.2, Kind.SIGNAL_LOSS: 0.2, Kind.GHOSTING: 0.04, Kind.MOTION: 0.04}
 """The root mean square change in a cell at which its target is a half."""
-THIRD_FAULTS = (*[Kind.GHOSTING] * 10, Kind.MOTION, Kind.NOISE, Kind.SPIKE, Kind.ZIPPER)
+THIRD_FAULTS = (*[Kind.GHOSTING] * 8, *[Kind.MOTION] * 11, Kind.NOISE, Kind.SPIKE, Kind.ZIPPER)
+OUTPUT_WEIGHTS = torch.tensor([*[1.0] * len(LAYOUT_KINDS), 0.15])
+"""Telling a head is easy, and must not crowd out the faults."""
 
 Example = tuple[Tensor, Tensor, Tensor]
 """Images, cell targets and slice targets, each with a row for each version of the slice."""
@@ -45,7 +49,7 @@ class LayoutLessons:
         self._library, self._rng = library, rng
         self._pool = [example(library, rng) for _ in range(SLICES_IN_BATCH)]
 
-    def loss(self, branch: LayoutBranch) -> Tensor:
+    def loss(self, branch: Callable[[Tensor], Tensor]) -> Tensor:
         fresh = [example(self._library, self._rng) for _ in range(NEW_SLICES_IN_BATCH)]
         self._pool = [*self._pool, *fresh][-POOL:]
         picks = self._rng.choice(len(self._pool), SLICES_IN_BATCH, replace=False)
@@ -53,32 +57,41 @@ class LayoutLessons:
         images, cells, slices = (torch.cat(part) for part in zip(*batch, strict=True))
         logits = branch(images)
         entropy = functional.binary_cross_entropy_with_logits
-        return entropy(logits, cells) + 0.5 * entropy(peak(logits), slices)
+        by_cell = entropy(logits, cells, OUTPUT_WEIGHTS[:, None, None])
+        return by_cell + 0.5 * entropy(peak(logits), slices, OUTPUT_WEIGHTS)
 
 
 def example(library: Library, rng: Generator) -> Example:
-    good = _good_slice(library, rng)
+    good, is_head = _good_slice(library, rng)
     kinds = (Kind.WRAP_AROUND, Kind.SIGNAL_LOSS, THIRD_FAULTS[rng.integers(len(THIRD_FAULTS))])
     faults = [FAULTS[kind].draw(rng, log_uniform(rng, *SEVERITIES[kind])) for kind in kinds]
-    versions = np.concatenate([good, *(fault.apply(good, (5.0, 2.5, 2.5)) for fault in faults)])
-    if rng.random() < 0.5:
-        versions = finishing.with_noise(rng, versions)
-    if rng.random() < 0.6:  # masking by the true outline would erase whatever wrapped outside it
-        keep = [0, 2, 3]
-        versions[keep] = finishing.masked(rng, versions[keep])
-    images = torch.from_numpy(layout_view(finishing.stored(rng, versions, jpeg_share=0)))
+    versions = np.concatenate([good, *(fault.apply(good, (5.0, 2.0, 2.0)) for fault in faults)])
+    images = torch.from_numpy(_finish(rng, versions))
 
     change = functional.avg_pool2d((images[1:] - images[0]) ** 2, CELL)
-    cells = torch.zeros(len(images), len(LAYOUT_KINDS), *change.shape[1:])
-    slices = torch.zeros(len(images), len(LAYOUT_KINDS))
+    cells = torch.zeros(len(images), len(LAYOUT_KINDS) + 1, *change.shape[1:])
+    cells[:, -1] = is_head
     for version, (kind, fault) in enumerate(zip(kinds, faults, strict=True), start=1):
         if kind in LAYOUT_KINDS:
             odds = (change[version - 1] / NOTICEABLE[kind] ** 2) ** 1.5
             if isinstance(fault, WrapAround):
                 odds *= _folded_part(images[version], fault.phase_axis)
             cells[version, LAYOUT_KINDS.index(kind)] = odds / (1 + odds)
-            slices[version, LAYOUT_KINDS.index(kind)] = 1
-    return images, cells, slices
+    return images, cells, cells.amax(dim=(2, 3)).mul(1.5).clamp(max=1)
+
+
+def _finish(rng: Generator, versions: Image) -> Image:
+    if rng.random() < 0.7:
+        versions = finishing.with_noise(rng, versions)
+    for alike in ([0, 2, 3], [1]):  # the true outline would erase whatever wrapped outside it
+        if rng.random() < 0.6:
+            versions[alike] = finishing.masked(rng, versions[alike])
+        if rng.random() < 0.3:
+            versions[alike] = finishing.narrowed(rng, versions[alike])
+    if rng.random() < 0.08:
+        side = int(rng.integers(48, LAYOUT_SIDE))
+        versions = resize(versions, side, side)
+    return layout_view(finishing.stored(rng, versions, jpeg_share=0))
 
 
 def _folded_part(image: Tensor, axis: int) -> Tensor:
@@ -89,15 +102,21 @@ def _folded_part(image: Tensor, axis: int) -> Tensor:
     return ends[:, None] if axis == 1 else ends[None, :]
 
 
-def _good_slice(library: Library, rng: Generator) -> Image:
+def _good_slice(library: Library, rng: Generator) -> tuple[Image, bool]:
+    """And whether it is of a head."""
     while True:
-        if rng.random() < 0.05:
-            image = anatomy.phantom(rng, (SIDE, SIDE))
+        form, stack = rng.random(), library.pick(rng, coarse_weight=2.0)
+        if form < 0.06:
+            image = _framed(rng, phantoms.phantom(rng, (SIDE, SIDE)))
+        elif form < 0.45:
+            image = bodies.body(rng, bodies.close_up(rng, stack.voxels, SIDE))
+            image = _framed(rng, image) if rng.random() < 0.4 else image
+        elif form < 0.55:
+            image = bodies.near_coil(rng, bodies.close_up(rng, stack.voxels, SIDE))
         else:
-            image = _any_plane(rng, library.pick(rng, coarse_weight=2.5))
-        image = _framed(rng, image)
+            image = _framed(rng, _any_plane(rng, stack))
         if (image > TISSUE_FLOOR).mean() > 0.04:
-            return anatomy.vary(rng, image)
+            return anatomy.vary(rng, image), form >= 0.55 and stack.head
 
 
 def _any_plane(rng: Generator, stack: Stack) -> Image:
