@@ -31,9 +31,9 @@ SHIPPED_LIMITS = np.array([[cue.stack_limit, cue.slice_limit] for cue in CUES]).
 USUAL_SPREADS = np.tile([cue.spread for cue in CUES], 2)
 SLIGHT_MOTION = np.arange(len(SHIPPED_LIMITS)) == 0
 
-MARGINS = np.where(SLIGHT_MOTION, 2.5, 4.0)
+MARGINS = np.where(SLIGHT_MOTION, 2.2, 4.0)
 """In spreads, from a protocol's median to its limit."""
-WIDEST_SPREADS = USUAL_SPREADS * np.where(SLIGHT_MOTION, 4.0, 1.5)
+WIDEST_SPREADS = USUAL_SPREADS * np.where(SLIGHT_MOTION, 4.0, 1.3)
 """A mixed protocol may hide slight motion, but must not blind the cues for plain faults."""
 LOWEST_LIMITS = SHIPPED_LIMITS - np.pad([cue.leeway for cue in CUES], (0, len(CUES)))
 """A few dozen series say too little about rare odd slices to lower a slice limit."""

@@ -13,6 +13,8 @@ from torch import Tensor
 from mriqc_daemon.detectors.artefact.network import peak
 from mriqc_daemon.records.verdict import FindingKind as Kind
 
+FULL_SLICE = 0.35
+"""A slice with less than this share of the fullest one's tissue only grazes the patient."""
 STRONGEST_CELLS = 64
 """About 40 square centimetres."""
 
@@ -58,12 +60,14 @@ class Cue:
     """How far a baseline may lower `stack_limit`. Less is not worth a radiographer's time."""
     mimicked: bool = True
     """Whether odd anatomy can look like it. If so, one slice alone proves nothing."""
+    fullness: float = FULL_SLICE
+    """How much tissue a slice needs to be a witness for a cue that is mimicked."""
     allowance: float = 0.0
     """Taken off the logit outside the head, where breathing, a pulse and air are ordinary."""
 
 
 CUES = (
-    Cue(Kind.MOTION, "detail", through_tissue, -0.05, 1.8, 0.27, leeway=2.0, allowance=1.4),
+    Cue(Kind.MOTION, "detail", through_tissue, -0.05, 1.5, 0.27, leeway=2.0, allowance=1.4),
     Cue(Kind.MOTION, "detail", strongest_region, 2.6, 2.4, 0.25, allowance=0.8),
     Cue(Kind.GHOSTING, "layout", strongest_spot, -1.0, 2.4, 0.5),
     Cue(Kind.NOISE, "detail", through_tissue, -0.5, 1.0, 0.4, leeway=1.0),
@@ -71,5 +75,6 @@ CUES = (
     Cue(Kind.ZIPPER, "detail", strongest_line, -2.7, -0.5, 0.4, mimicked=False),
     Cue(Kind.WRAP_AROUND, "layout", strongest_spot, -0.5, 2.5, 0.5, leeway=1.0, allowance=0.8),
     Cue(Kind.SIGNAL_LOSS, "layout", strongest_spot, 1.3, 4.7, 0.5, leeway=1.5, allowance=1.9),
-    Cue(Kind.MOTION, "layout", strongest_spot, -0.4, 2.6, 0.5, allowance=2.0),
+    # Near the crown, the layers of the scalp and the skull look like coarse ringing.
+    Cue(Kind.MOTION, "layout", strongest_spot, -0.4, 2.6, 0.5, fullness=0.7, allowance=2.0),
 )

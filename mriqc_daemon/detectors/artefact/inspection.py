@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mriqc_daemon.detectors.artefact.cues import CUES
+from mriqc_daemon.detectors.artefact.cues import CUES, FULL_SLICE
 from mriqc_daemon.imaging.volume import Image
 
-FULL_SLICE = 0.35
-"""A slice with less than this share of the fullest one's tissue only grazes the patient."""
 CONTRAST = 0.4
 """How much of the typical slice's evidence is taken off each slice's own."""
 QUIETEST = np.array([cue.stack_limit - 11 * cue.spread for cue in CUES], np.float32)
@@ -33,11 +31,12 @@ class Inspection:
 
         Where anatomy can mimic a cue, the slice must be well filled and stand out from the rest.
         """
-        full = self.tissue >= FULL_SLICE * np.quantile(self.tissue, 0.75)
-        typical = np.maximum(np.median(self.evidence[full], axis=0), QUIETEST)
-        contrast = self.evidence - CONTRAST * typical
+        fullest = np.quantile(self.tissue, 0.75)
+        typical = np.median(self.evidence[self.tissue >= FULL_SLICE * fullest], axis=0)
+        contrast = self.evidence - CONTRAST * np.maximum(typical, QUIETEST)
+        full = self.tissue[:, None] >= fullest * np.array([cue.fullness for cue in CUES])
         mimicked = [cue.mimicked for cue in CUES]
-        return np.where(mimicked, np.where(full[:, None], contrast, -np.inf), self.evidence)
+        return np.where(mimicked, np.where(full, contrast, -np.inf), self.evidence)
 
     @property
     def statistics(self) -> NDArray[np.float64]:

@@ -33,6 +33,13 @@ def test_a_good_stack_with_a_tumour_passes(detector, good):
     assert findings(detector, good) == ()
 
 
+def test_the_crown_of_a_whole_stack_is_not_taken_for_motion(detector, real_data):
+    whole = read_nifti(real_data / "clinical-flair/TCGA-CS-6186.nii.gz").volumes[0].load()
+    assert max(Calibration.shipped().judge(detector.inspect(whole)).slice_scores[-3:]) < threshold(
+        0.02
+    )
+
+
 @pytest.mark.parametrize("kind", FAULTS)
 def test_another_simulators_fault_is_named_with_its_slices(detector, good, kind):
     spoilt = spoil(good, kind, 1.5, np.random.default_rng(0), slices=[4, 6])
