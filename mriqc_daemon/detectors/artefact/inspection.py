@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from mriqc_daemon.detectors.artefact.cues import CUES, FULL_SLICE
 from mriqc_daemon.imaging.volume import Image
 
 CONTRAST = 0.4
 """How much of the typical slice's evidence is taken off each slice's own."""
+THICK_STACK, SLICES_PER_WITNESS = 64, 6
+"""Two witnesses suffice in up to 81 slices; 200 slices need 22."""
+ABRUPT = 1.5
 QUIETEST = np.array([cue.stack_limit - 11 * cue.spread for cue in CUES], np.float32)
 """One fault silences the cues for others, which must not make the good slices stand out."""
 
@@ -43,13 +47,26 @@ class Inspection:
         """Each cue over the whole stack, then each cue in its worst slices. Larger is worse."""
         whole = np.average(self.evidence, axis=0, weights=self.tissue + 1e-6)
         worst = [
-            _runner_up(values) if cue.mimicked else values.max()
+            _attested(values) if cue.mimicked else values.max()
             for cue, values in zip(CUES, self.prominence.T, strict=True)
         ]
         return np.concatenate([whole, worst], dtype=np.float64)
 
 
-def _runner_up(values: Image) -> float:
-    """The second worst slice. A copy of the worst, as padding and repairs make, is no witness."""
-    others = values[np.isfinite(values) & (values < values.max() - 1e-3)]
-    return float(others.max() if others.size else values.max())
+def _attested(values: Image) -> float:
+    """The evidence that two slices bear out.
+
+    Thin slices show one quirk of anatomy many times over, so among many it takes more of them,
+    unless they stand out abruptly from their neighbours.
+    """
+    values = values[np.isfinite(values)]
+    distinct = _distinct(values)
+    witnesses = max(2, (len(distinct) - THICK_STACK) // SLICES_PER_WITNESS)
+    abrupt = _distinct(values[values > ndimage.median_filter(values, 5) + ABRUPT])
+    return float(max([distinct[-witnesses:][0], *abrupt[:-1]]))
+
+
+def _distinct(values: Image) -> Image:
+    """In rising order. A copy of a slice, as padding and repairs make, is no further witness."""
+    ordered = np.sort(values)
+    return ordered[np.diff(ordered, append=np.inf) > 1e-3]

@@ -16,7 +16,7 @@ def inspection(count, *faults, tissue=0.5):
     evidence = np.full((count, len(CUES)), QUIET, np.float32)
     for kind, slices, logit in faults:
         evidence[np.ix_(slices, [cue.kind is kind for cue in CUES])] = logit
-    evidence += 0.01 * (np.arange(count) % 7)[:, None]  # no two real slices are alike
+    evidence += 0.003 * np.arange(count)[:, None]  # no two real slices are alike
     return Inspection(evidence, np.full(count, tissue, np.float32), maps=None)
 
 
@@ -36,6 +36,12 @@ def protocol(rng, count, motion):
 def test_two_bad_slices_are_named_in_a_stack_of_any_length(count, kind):
     assert findings(inspection(count)) == ()
     assert findings(inspection(count, (kind, [2, 6], 9))) == ((kind, (2, 6)),)
+
+
+def test_a_quirk_that_swells_and_fades_through_thin_slices_is_no_fault():
+    swell = [(Kind.WRAP_AROUND, [100 - step, 100 + step], 1 - 0.8 * step) for step in range(11)]
+    assert findings(inspection(200, *swell)) == ()
+    assert findings(inspection(200, (Kind.WRAP_AROUND, range(80, 120), 1))) != ()
 
 
 def test_one_slice_proves_a_spike_but_not_signal_loss():
