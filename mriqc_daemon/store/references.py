@@ -58,6 +58,8 @@ class Kept:
     taken_at: float
     vouched_for: bool
     """It passed when it came, or a person saw nothing wrong with it."""
+    flagged: bool = False
+    """When it came."""
 
 
 def pseudonym(db: Database, patient: Patient, study_uid: str = "") -> Pseudonym:
@@ -105,7 +107,8 @@ def usable(db: Database, protocol_id: int) -> list[Kept]:
     """The oldest first."""
     rows = db.query(
         f"""SELECT series_id, {PERSON} AS person, held_out, anchor_id, software, slices, snr,
-            taken_at, status = 'passed' OR review IS 'nothing_wrong' AS vouched_for
+            taken_at, status = 'passed' OR review IS 'nothing_wrong' AS vouched_for,
+            status = 'flagged' AS flagged
         FROM {USABLE} AND protocol_id = ? ORDER BY series_id""",
         [protocol_id],
     )

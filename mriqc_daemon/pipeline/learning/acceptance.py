@@ -29,6 +29,8 @@ GROSS_EXCESS = 1.5
 """Nobody called the references bad, but one that scores this many thresholds may be taken to be."""
 MOST_OUTLIERS = 0.2
 """Beyond this share the baseline is at fault, and the rest count as false alarms."""
+MOST_FLAGGED_TWICE = 1 / 3
+"""One that was flagged when it came is no new alarm, so it need not be gross, nor as rare."""
 MOST_SPECIMENS = 12
 MOST_SPECIMENS_FOR_LESSER_FAULTS = 6
 
@@ -81,9 +83,13 @@ class Examiner:
             # The baseline under test cannot excuse itself against a person or an earlier verdict.
             suspects = [each for each in side if not (is_held_out and each.vouched_for)]
             suspects.sort(key=excess.__getitem__, reverse=True)
-            worst = suspects[: round(MOST_OUTLIERS * len(side))]
+            outliers = {
+                each
+                for rank, each in enumerate(suspects)
+                if _is_outlier(each, excess[each], rank, len(side))
+            }
             for each in side:
-                if each in worst and excess[each] > GROSS_EXCESS:
+                if each in outliers:
                     roles[each] = Role.OUTLIER
                 elif is_held_out:
                     roles[each] = Role.FALSE_ALARM if excess[each] > 1 else Role.HELD_OUT
@@ -121,3 +127,8 @@ class Examiner:
     def _flags(self, volume: Volume, baseline: Baseline) -> bool:
         scan = Scan((), (ScanVolume(0, 0, lambda: volume),))
         return self._assessor.assess(scan, baseline).verdict.status is Status.FLAGGED
+
+
+def _is_outlier(kept: Kept, excess: float, rank: int, among: int) -> bool:
+    most, bar = (MOST_FLAGGED_TWICE, 1) if kept.flagged else (MOST_OUTLIERS, GROSS_EXCESS)
+    return rank < round(most * among) and excess > bar

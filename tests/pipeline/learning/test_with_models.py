@@ -122,13 +122,21 @@ def examine(clinic, assessor, baseline, monkeypatch):
 
 
 def test_only_a_few_gross_outliers_are_excused_and_the_report_says_so(clinic, examine):
-    clinic.scan_many(40, flagged=True)
+    clinic.scan_many(40)
+    with clinic.store.write() as db:
+        db.execute("UPDATE series SET status = 'not_checked'")
     outcome = examine({1: 9, 2: 1.2, 4: 9, 8: 8, 12: 7, 16: 1.2})
     assert [i for i, role in sorted(outcome.roles.items()) if role is Role.OUTLIER] == [1, 4, 8]
     clinic.train(outcome.acceptance)
     report = " ".join(run("baselines", "report", 1, "--data-dir", clinic.store.root).stdout.split())
     assert "flagged 4 of 10 (40%) Of those, taken to be bad 2" in report
     assert "False alarms in the rest 2 of 8 (25%)" in report
+
+
+def test_up_to_a_third_that_were_flagged_already_are_no_new_alarms(clinic, examine):
+    clinic.scan_many(40, flagged=True)
+    report = examine({4: 9, 8: 1.3, 12: 1.2, 16: 1.1, 20: 0.9}).acceptance
+    assert (report.false_alarms, report.excused) == (Rate(1, 7), 3)
 
 
 def test_a_series_that_passed_or_was_cleared_is_never_excused(clinic, examine):
