@@ -34,6 +34,7 @@ def against_mrqy(folder: Path, mrqy: Path | None) -> Rows:
         took = median_seconds(partial(assessor.assess, scan_of(stack(*size))))
         yield f"Scoring {size[0]}×{size[1]}×{size[1]}", f"{took * 1000:.0f} ms"
     if mrqy:
+        _run_mrqy(mrqy, folder / "warm-up", 1)  # its first start compiles, and fills the disk cache
         # The difference between two runs leaves its start-up out.
         few, many = (_run_mrqy(mrqy, folder / str(n), n) for n in (1, 1 + MRQY_VOLUMES))
         theirs = (many - few) / MRQY_VOLUMES
