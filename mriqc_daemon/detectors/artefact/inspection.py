@@ -14,6 +14,7 @@ CONTRAST = 0.4
 THICK_STACK, SLICES_PER_WITNESS = 64, 6
 """Two witnesses suffice in up to 81 slices; 200 slices need 22."""
 ABRUPT = 1.5
+"""A step in the logit from one thin slice to the next, which anatomy seldom makes."""
 QUIETEST = np.array([cue.stack_limit - 11 * cue.spread for cue in CUES], np.float32)
 """One fault silences the cues for others, which must not make the good slices stand out."""
 
@@ -57,12 +58,12 @@ def _attested(values: Image) -> float:
     """The evidence that two slices bear out.
 
     Thin slices show one quirk of anatomy many times over, so among many it takes more of them,
-    unless they stand out abruptly from their neighbours.
+    unless they stand out abruptly from a neighbour, as both ends of a spoilt run do.
     """
     values = values[np.isfinite(values)]
     distinct = _distinct(values)
     witnesses = max(2, (len(distinct) - THICK_STACK) // SLICES_PER_WITNESS)
-    abrupt = _distinct(values[values > ndimage.median_filter(values, 5) + ABRUPT])
+    abrupt = _distinct(values[values > ndimage.minimum_filter(values, 3) + ABRUPT])
     return float(max([distinct[-witnesses:][0], *abrupt[:-1]]))
 
 

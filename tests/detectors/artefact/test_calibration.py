@@ -38,6 +38,12 @@ def test_two_bad_slices_are_named_in_a_stack_of_any_length(count, kind):
     assert findings(inspection(count, (kind, [2, 6], 9))) == ((kind, (2, 6)),)
 
 
+@pytest.mark.parametrize("length", [2, 3, 10, 30])
+def test_a_run_of_bad_slices_of_any_length_is_named_among_thin_ones(length):
+    run = tuple(range(90, 90 + length))
+    assert findings(inspection(200, (Kind.SIGNAL_LOSS, run, 9))) == ((Kind.SIGNAL_LOSS, run),)
+
+
 def test_a_quirk_that_swells_and_fades_through_thin_slices_is_no_fault():
     swell = [(Kind.WRAP_AROUND, [100 - step, 100 + step], 1 - 0.8 * step) for step in range(11)]
     assert findings(inspection(200, *swell)) == ()
