@@ -53,8 +53,10 @@ class Connections:
         self._waiting.append((change, outcome))
         with self._write_lock:
             if not outcome.done():
-                with suppress(Exception):  # each then tries alone, and meets only its own error
-                    self._commit([self._waiting.popleft() for _ in range(len(self._waiting))])
+                together = [self._waiting.popleft() for _ in range(len(self._waiting))]
+                if len(together) > 1:
+                    with suppress(Exception):  # each then tries alone, and meets only its own error
+                        self._commit(together)
             if not outcome.done():
                 self._commit([(change, outcome)])
         return outcome.result()
