@@ -46,9 +46,8 @@ def close_up(rng: Generator, stack: Image, side: int) -> Image:
 
 def near_coil(rng: Generator, slab: Image) -> Image:
     """Bright beside surface coils and fading away from them, perhaps into a saturation band."""
-    down, right = coordinates(slab.shape)
     angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.3)
-    depth = float(np.cos(angle)) * down + float(np.sin(angle)) * right
+    depth, _ = _turned(coordinates(slab.shape), [0, 0], angle)
     form = rng.random()
     if form < 0.35:
         gain = np.exp(-rng.uniform(0.3, 1.7) * depth)
